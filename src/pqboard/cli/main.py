@@ -1,0 +1,70 @@
+"""The `pqboard` command: picks a subcommand and turns errors into exit statuses."""
+
+import argparse
+import importlib
+import os
+import signal
+import sys
+from collections.abc import Sequence
+
+from pqboard.core.errors import PqboardError
+from pqboard.core.results import tool_versions
+
+# Each has a module of its name with `configure(parser)` and `run(args)`, imported only when chosen.
+COMMANDS = {
+    "demo": "boot the board; KeyGen, Encrypt, Decrypt and a tampered ciphertext, with their costs",
+    "doctor": "find Renode and the compilers, and say how to get what is missing",
+    "build": "build a firmware image",
+    "keygen": "write a key pair",
+    "encrypt": "encrypt one message",
+    "decrypt": "decrypt one ciphertext",
+    "kat": "run vector files",
+    "run": "boot any image on the board, with its UART on standard output",
+    "bench": "instructions, modelled cycles and memory",
+    "timing": "fixed-versus-random timing tests",
+    "audit": "follow secrets to branches, addresses, divisions and IT slots",
+    "leakage": "TVLA over simulated power traces",
+    "faults": "single-fault campaigns",
+    "check": "every check that a target lists",
+    "init": "write a starting target file for an ELF",
+    "replay": "run one finding again",
+    "dfr": "decryption failure rates",
+    "report": "one HTML page from saved results",
+}
+
+
+def _parser(arguments: Sequence[str]) -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="pqboard",
+        description="A virtual EFM32PG28 running RBLWE, and checks for any Cortex-M ELF.",
+        epilog="Exit status: 0 done, 1 a finding, 2 bad input, 3 a tool failed, 4 inconclusive.",
+    )
+    parser.add_argument("--version", action="version", version=f"pqboard {tool_versions()['pqboard']}")
+    commands = parser.add_subparsers(dest="command", metavar="COMMAND", required=True)
+    for name, summary in COMMANDS.items():
+        command = commands.add_parser(name, help=summary, description=summary, allow_abbrev=False)
+        if name in arguments[:1]:
+            module = importlib.import_module(f"pqboard.cli.{name}")
+            module.configure(command)
+            command.set_defaults(run=module.run)
+    return parser
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """Run one command and return its exit status."""
+    arguments = sys.argv[1:] if argv is None else list(argv)
+    try:
+        args = _parser(arguments).parse_args(arguments)
+        status: int = args.run(args)
+        sys.stdout.flush()
+    except PqboardError as error:
+        print(f"pqboard: {error}", file=sys.stderr)
+        return error.exit_status
+    except KeyboardInterrupt:
+        print("pqboard: interrupted", file=sys.stderr)
+        return 128 + signal.SIGINT
+    except BrokenPipeError:
+        # Python flushes standard output again at exit, and would print a traceback.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 128 + signal.SIGPIPE
+    return status

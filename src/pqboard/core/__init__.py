@@ -1,0 +1,1 @@
+"""Targets, results, ELF reading and paths: what every other layer shares."""
