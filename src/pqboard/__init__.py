@@ -1,1 +1,34 @@
-"""A virtual EFM32PG28 running RBLWE, and cost, timing, leakage and fault checks for Cortex-M ELFs."""
+"""A virtual EFM32PG28 running RBLWE, and cost, timing, leakage and fault checks for Cortex-M ELFs.
+
+The names in `__all__` are the public API; every other module is private.
+"""
+
+import importlib
+from typing import TYPE_CHECKING
+
+# Imported on first use, so that a command loads only what it needs.
+_HOMES = {
+    "Finding": "core.results",
+    "Inconclusive": "core.errors",
+    "InputError": "core.errors",
+    "PqboardError": "core.errors",
+    "Report": "core.results",
+    "Result": "core.results",
+    "ToolError": "core.errors",
+}
+__all__ = list(_HOMES)
+
+if TYPE_CHECKING:
+    from pqboard.core.errors import Inconclusive as Inconclusive
+    from pqboard.core.errors import InputError as InputError
+    from pqboard.core.errors import PqboardError as PqboardError
+    from pqboard.core.errors import ToolError as ToolError
+    from pqboard.core.results import Finding as Finding
+    from pqboard.core.results import Report as Report
+    from pqboard.core.results import Result as Result
+else:
+
+    def __getattr__(name: str) -> object:
+        if name not in _HOMES:
+            raise AttributeError(f"module 'pqboard' has no attribute '{name}'")
+        return getattr(importlib.import_module(f"pqboard.{_HOMES[name]}"), name)
