@@ -12,6 +12,7 @@ _HOMES = {
     "Inconclusive": "core.errors",
     "InputError": "core.errors",
     "PqboardError": "core.errors",
+    "Reference": "model.reference",
     "Report": "core.results",
     "Result": "core.results",
     "ToolError": "core.errors",
@@ -26,6 +27,7 @@ if TYPE_CHECKING:
     from pqboard.core.results import Finding as Finding
     from pqboard.core.results import Report as Report
     from pqboard.core.results import Result as Result
+    from pqboard.model.reference import Reference as Reference
 else:
 
     def __getattr__(name: str) -> object:

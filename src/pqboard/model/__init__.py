@@ -1,0 +1,1 @@
+"""The reference scheme, its failure rates and its vector files."""
