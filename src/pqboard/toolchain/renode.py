@@ -1,0 +1,124 @@
+"""Finding Renode: the one that PQBOARD_RENODE names, or a pinned copy fetched into the cache."""
+
+import asyncio
+import os
+import shutil
+from dataclasses import dataclass
+from pathlib import Path
+from typing import cast
+
+from pqboard.core.assets import cache_dir, cached, is_cached
+from pqboard.core.errors import ToolError
+from pqboard.core.files import user_path
+from pqboard.core.progress import note, progress
+
+VERSION = "1.16.1"
+SETTING = "PQBOARD_RENODE"
+
+_FOLDER = f"renode-{VERSION}"
+_SPECS = (f"renode-cli =={VERSION}", "dotnet-runtime 10.*")
+# renode-cli depends on all of .NET but runs on the runtime alone, which halves the download.
+_UNUSED = {"dotnet", "dotnet-aspnetcore", "dotnet-sdk"}
+_DOTNET = Path("lib/dotnet/dotnet")
+_ASSEMBLY = Path("libexec/renode-cli/Renode.dll")
+
+
+@dataclass(frozen=True)
+class Renode:
+    """How to start a Renode. `prefix` is its conda environment, if it has one."""
+
+    command: tuple[str, ...]
+    prefix: Path | None = None
+
+
+def renode_is_present() -> bool:
+    """Whether `find_renode` has nothing to download."""
+    return bool(os.environ.get(SETTING)) or is_cached(_FOLDER)
+
+
+def find_renode() -> Renode:
+    """The Renode to use, fetched if need be."""
+    chosen = os.environ.get(SETTING)
+    if chosen:
+        return _existing(chosen)
+    prefix = cached(_FOLDER, _fetch)
+    if not _is_environment(prefix):
+        raise ToolError(f"the Renode in {prefix} is damaged; delete that folder to fetch it again")
+    return _in_environment(prefix)
+
+
+def pyrenode3_environment() -> dict[str, str]:
+    """The variables that point pyrenode3 at pqboard's Renode. Set them before importing pyrenode3."""
+    prefix = find_renode().prefix
+    if prefix is None:
+        raise ToolError(f"{SETTING} is not a conda environment; unset it, or set up pyrenode3 by hand")
+    return {
+        "PYRENODE_RUNTIME": "coreclr",
+        "DOTNET_ROOT": str(prefix / _DOTNET.parent),
+        "PYRENODE_BUILD_DIR": str(prefix / "share/renode-cli"),
+        "PYRENODE_BUILD_OUTPUT": str(prefix / _ASSEMBLY.parent),
+    }
+
+
+def _is_environment(prefix: Path) -> bool:
+    return (prefix / _DOTNET).is_file() and (prefix / _ASSEMBLY).is_file()
+
+
+def _in_environment(prefix: Path) -> Renode:
+    # The package's own launcher works only in an activated environment.
+    return Renode((str(prefix / _DOTNET), "exec", str(prefix / _ASSEMBLY)), prefix)
+
+
+def _existing(chosen: str) -> Renode:
+    path = user_path(shutil.which(chosen) or chosen).absolute()
+    for prefix in (path, path.parent.parent) if path.parent.name == "bin" and path.exists() else (path,):
+        if _is_environment(prefix):
+            return _in_environment(prefix)
+    for launcher in (path, path / "renode"):
+        if launcher.is_file() and os.access(launcher, os.X_OK):
+            return Renode((str(launcher),))
+    raise ToolError(
+        f"{SETTING}={chosen} is not Renode's launcher, its folder or a conda environment with renode-cli; "
+        f"unset it, and pqboard fetches Renode {VERSION}"
+    )
+
+
+def _fetch(prefix: Path) -> None:
+    downloads = prefix / "downloads"
+    try:
+        asyncio.run(_install(prefix, downloads))
+    except Exception as error:  # rattler's errors share no base class
+        raise ToolError(
+            f"cannot fetch Renode {VERSION} from conda-forge: {error}; "
+            f"check the network and try again, or set {SETTING} to an installed Renode"
+        ) from error
+    shutil.rmtree(downloads)
+
+
+async def _install(prefix: Path, downloads: Path) -> None:
+    import rattler
+
+    note(f"fetching Renode {VERSION} from conda-forge into {cache_dir()}, once")
+    solved = await rattler.solve(
+        ["conda-forge"],
+        _SPECS,
+        gateway=rattler.Gateway(cache_dir=downloads),
+        virtual_packages=rattler.VirtualPackage.detect(),
+    )
+    records = [record for record in solved if record.name.normalized not in _UNUSED]
+    total = sum(record.size or 0 for record in records)
+    note(f"downloading {total / 1e6:.0f} MB")
+    received: list[int] = []
+    with progress("Renode", total, "B") as bar:
+
+        class Reporter:  # rattler ignores the callbacks that are missing
+            def on_download_start(self, cache_entry: int) -> int:
+                received.append(0)
+                return len(received) - 1
+
+            def on_download_progress(self, download_idx: int, progress: int, total: int | None) -> None:
+                bar.update(progress - received[download_idx])
+                received[download_idx] = progress
+
+        reporter = cast("rattler.InstallerReporter", Reporter())
+        await rattler.install(records, prefix, cache_dir=downloads, show_progress=False, reporter=reporter)
