@@ -1,0 +1,50 @@
+"""What a command does with a report: print it, save it as asked, and give the exit status."""
+
+import argparse
+import sys
+from collections.abc import Callable
+
+from pqboard.core.errors import InputError
+from pqboard.core.files import require_writable, user_path, write_atomic
+from pqboard.core.results import EXIT_STATUS, Report
+from pqboard.report.junit import to_junit
+from pqboard.report.sarif import to_sarif
+from pqboard.report.text import to_text
+
+Renderer = Callable[[Report], str]
+
+_FORMATS: dict[str, Renderer] = {"json": Report.dumps, "junit": to_junit, "sarif": to_sarif}
+_STANDARD_OUTPUT = "-"
+
+
+def add_outputs(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--json", metavar="F", help="results as JSON; - is standard output")
+    parser.add_argument("--junit", metavar="F", help="results as JUnit XML")
+    parser.add_argument("--sarif", metavar="F", help="findings as SARIF, for code scanning")
+
+
+def deliver(
+    args: argparse.Namespace, produce: Callable[[], Report], show: Renderer = to_text, **more: Renderer
+) -> int:
+    """Check the output paths, do the work, and write each format. `more` adds formats by option name."""
+    renderers = {**_FORMATS, **more}
+    wanted = {name: path for name in renderers if (path := getattr(args, name, None)) is not None}
+    _require_outputs(wanted, getattr(args, "target", None))
+    report = produce()
+    texts = {path: renderers[name](report) for name, path in wanted.items()}
+    printed = texts.pop(_STANDARD_OUTPUT, None)
+    for path, text in texts.items():
+        write_atomic(path, text)
+    sys.stdout.write(show(report).rstrip("\n") + "\n" if printed is None else printed)
+    return EXIT_STATUS[report.verdict]
+
+
+def _require_outputs(wanted: dict[str, str], target: str | None) -> None:
+    taken = {user_path(target).resolve(): "the target"} if target else {}
+    for name, path in wanted.items():
+        place = user_path(path).resolve()
+        if place in taken:
+            raise InputError(f"{path}: --{name} would overwrite {taken[place]}")
+        taken[place] = f"the output of --{name}"
+        if path != _STANDARD_OUTPUT:
+            require_writable(path)

@@ -1,0 +1,1 @@
+"""Results as text, JUnit, SARIF and HTML."""

@@ -1,0 +1,31 @@
+"""A report as JUnit XML: a finding is a failure, and an inconclusive result an error, never a skip."""
+
+from xml.etree import ElementTree
+
+from pqboard.core.results import Report
+from pqboard.report.text import describe, printable, summary, title
+
+
+def to_junit(report: Report) -> str:
+    verdicts = [result.verdict for result in report.results]
+    counts = {
+        "name": "pqboard",
+        "tests": str(len(verdicts)),
+        "failures": str(verdicts.count("finding")),
+        "errors": str(verdicts.count("inconclusive")),
+    }
+    root = ElementTree.Element("testsuites", counts)
+    suite = ElementTree.SubElement(root, "testsuite", counts)
+    for result in report.results:
+        case = ElementTree.SubElement(
+            suite, "testcase", classname=f"pqboard.{printable(result.check)}", name=printable(title(result))
+        )
+        if result.findings:
+            lines = [printable(describe(finding)) for finding in result.findings]
+            kind = printable(result.findings[0].kind)
+            ElementTree.SubElement(case, "failure", type=kind, message=lines[0]).text = "\n".join(lines)
+        elif result.unseen is not None:
+            ElementTree.SubElement(case, "error", type="inconclusive", message=printable(result.unseen))
+        ElementTree.SubElement(case, "system-out").text = printable(summary(result))
+    ElementTree.indent(root)
+    return ElementTree.tostring(root, encoding="unicode", xml_declaration=True) + "\n"
