@@ -1,0 +1,7 @@
+/* The configuration's name, for the INFO command. Only this file is built for each configuration. */
+    .section .rodata.config_name, "a", %progbits
+    .global config_name
+    .type config_name, %object
+config_name:
+    .asciz CONFIG_NAME
+    .size config_name, . - config_name

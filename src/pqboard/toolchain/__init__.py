@@ -1,0 +1,1 @@
+"""Finds Renode and the compilers, and turns a configuration into an ELF."""

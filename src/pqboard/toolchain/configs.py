@@ -1,0 +1,62 @@
+"""The firmware configurations of firmware/configs.toml."""
+
+import tomllib
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+
+from pqboard.core.assets import asset_path
+from pqboard.core.errors import InputError
+from pqboard.core.params import Scheme
+
+NO_CHOICE = "none"
+
+
+@dataclass(frozen=True)
+class Configuration:
+    """One choice for each slot of the firmware, and how to compile them."""
+
+    name: str
+    scheme: Scheme
+    slots: Mapping[str, str]
+    optimize: str
+    is_paper: bool
+    is_masked: bool
+
+    def with_slots(self, overrides: Mapping[str, str]) -> "Configuration":
+        """This configuration with other choices. The decoder `paper` is whichever one it already has."""
+        chosen = {slot: choice.lower() for slot, choice in overrides.items()}
+        if chosen.get("decoder") == "paper":
+            del chosen["decoder"]
+        for slot in chosen:
+            if self.slots.get(slot, NO_CHOICE) == NO_CHOICE:
+                raise InputError(f"the configuration '{self.name}' has no '{slot}' that can be replaced")
+        return replace(self, slots={**self.slots, **chosen})
+
+
+def parse_configurations(text: str) -> dict[str, Configuration]:
+    """The rows of a configs.toml, in order, each merged with its base."""
+    rows = tomllib.loads(text)
+    for name, row in rows.items():
+        base = rows[row["base"]] if "base" in row else {}
+        rows[name] = {**base, **row, "slots": {**base.get("slots", {}), **row.get("slots", {})}}
+    return {
+        name: Configuration(
+            name,
+            row["scheme"],
+            row["slots"],
+            row["optimize"],
+            row.get("paper", False),
+            row.get("masked", False),
+        )
+        for name, row in rows.items()
+    }
+
+
+CONFIGS = parse_configurations(asset_path("firmware", "configs.toml").read_text(encoding="utf-8"))
+
+
+def configuration(name: str, among: Mapping[str, Configuration] = CONFIGS) -> Configuration:
+    """The configuration called `name`, in any letter case."""
+    if name.lower() not in among:
+        raise InputError(f"unknown configuration '{name}'; the configurations are {', '.join(among)}")
+    return among[name.lower()]

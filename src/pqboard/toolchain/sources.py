@@ -1,0 +1,71 @@
+"""A firmware tree read into memory, so that what is hashed is exactly what is compiled."""
+
+import hashlib
+import os
+from collections.abc import Iterable
+from pathlib import Path
+
+from pqboard.core.errors import InputError
+from pqboard.toolchain.configs import NO_CHOICE, Configuration, configuration, parse_configurations
+
+ROOT = "firmware"
+_UNIT_SUFFIXES = (".c", ".S", ".py")
+_SUFFIXES = (*_UNIT_SUFFIXES, ".h", ".inc", ".ld", ".toml")
+_CONFIGS = f"{ROOT}/configs.toml"
+
+
+class SourceTree:
+    """Source files by their names in the repository, such as firmware/hal/se.c."""
+
+    def __init__(self, folder: Path) -> None:
+        self.files: dict[str, bytes] = {}
+        for parent, _, names in os.walk(folder):
+            prefix = ROOT + parent.removeprefix(str(folder))
+            for name in names:
+                if name.endswith(_SUFFIXES) and not name.startswith("."):
+                    self.files[f"{prefix}/{name}"] = Path(parent, name).read_bytes()
+        if _CONFIGS not in self.files:
+            raise InputError(f"{folder}: not a firmware tree: it has no configs.toml")
+        self._units = sorted(name for name in self.files if _is_unit(name))
+        # Anything that is not compiled on its own may be included by something that is.
+        self.headers_digest = self.digest(set(self.files) - set(self._units) - {_CONFIGS})
+        self.generators_digest = self.digest(name for name in self.files if name.endswith(".py"))
+
+    def configuration(self, name: str) -> Configuration:
+        return configuration(name, parse_configurations(self.files[_CONFIGS].decode()))
+
+    def units(self, config: Configuration) -> list[str]:
+        """The files to compile for `config`: those that all configurations share, then its choices."""
+        common = {f"{ROOT}/{folder}" for folder in ("hal", "app", "rblwe")}
+        units = [name for name in self._units if name.rpartition("/")[0] in common]
+        for slot, choice in config.slots.items():
+            if choice != NO_CHOICE:
+                choices = self.choices(slot)
+                if choice not in choices:
+                    raise InputError(f"unknown {slot} '{choice}'; the choices are {', '.join(choices)}")
+                units += choices[choice]
+        return units
+
+    def choices(self, slot: str) -> dict[str, list[str]]:
+        """The files of each choice for `slot`."""
+        prefix = f"{ROOT}/rblwe/{slot}/"
+        found: dict[str, list[str]] = {}
+        for name in self._units:
+            if name.startswith(prefix):
+                found.setdefault(name.removeprefix(prefix).split("/")[0].split(".")[0], []).append(name)
+        return found
+
+    def digest(self, names: Iterable[str]) -> str:
+        state = hashlib.sha256()
+        for name in sorted(names):
+            state.update(f"{name!r} {len(self.files[name])}\n".encode() + self.files[name])
+        return state.hexdigest()
+
+    def write(self, folder: Path) -> None:
+        for name, content in self.files.items():
+            (folder / name).parent.mkdir(parents=True, exist_ok=True)
+            (folder / name).write_bytes(content)
+
+
+def _is_unit(name: str) -> bool:
+    return name.endswith(_UNIT_SUFFIXES) and not name.rpartition("/")[2].startswith("_")
