@@ -16,10 +16,12 @@ _HOMES = {
     "Report": "core.results",
     "Result": "core.results",
     "ToolError": "core.errors",
+    "dfr": "api.dfr",
 }
 __all__ = list(_HOMES)
 
 if TYPE_CHECKING:
+    from pqboard.api.dfr import dfr as dfr
     from pqboard.core.errors import Inconclusive as Inconclusive
     from pqboard.core.errors import InputError as InputError
     from pqboard.core.errors import PqboardError as PqboardError

@@ -32,7 +32,7 @@ def multiply(a: Poly, b: Poly) -> Poly:
     A coefficient of the product is below 2^25, so the FFT's rounding error stays far under 1/2.
     """
     folded = np.fft.ifft(_spectrum(a) * _spectrum(b)) * _twist(a.shape[-1]).conj()
-    return np.rint(np.concatenate([folded.real, folded.imag], axis=-1)).astype(np.int32)
+    return np.asarray(np.rint(np.concatenate([folded.real, folded.imag], axis=-1)), np.int32)
 
 
 def _spectrum(poly: Poly) -> NDArray[np.complex128]:

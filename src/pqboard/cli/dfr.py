@@ -1,0 +1,66 @@
+"""`pqboard dfr`."""
+
+import argparse
+
+from pqboard.api.dfr import DEFAULT_MESSAGES, dfr
+from pqboard.cli.options import add_seed, add_workers, at_least
+from pqboard.cli.results import add_outputs, deliver
+from pqboard.core.params import DEFAULT_SET
+from pqboard.core.results import Report
+from pqboard.model.decoders import DECODERS
+from pqboard.model.failures import CONFIDENCE
+
+_ROW = "{:<10}{:<10}{:>10}{:>11}{:>13}{:>13}{:>10}  {}"
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--set", default=DEFAULT_SET, metavar="S", help="parameter set, or all (default %(default)s)"
+    )
+    parser.add_argument("--decoder", type=str.lower, choices=DECODERS, help="only this one (default: both)")
+    parser.add_argument(
+        "--messages",
+        type=at_least(1),
+        default=DEFAULT_MESSAGES,
+        metavar="N",
+        help="messages to sample for each set (default %(default)s)",
+    )
+    add_seed(parser)
+    add_workers(parser)
+    add_outputs(parser)
+
+
+def run(args: argparse.Namespace) -> int:
+    def produce() -> Report:
+        return dfr(
+            args.set,
+            decoder=args.decoder,
+            messages=args.messages,
+            seed=args.seed,
+            jobs=args.jobs,
+            scheduler=args.scheduler,
+        )
+
+    return deliver(args, produce, _show)
+
+
+def _show(report: Report) -> str:
+    interval = f"rate ({CONFIDENCE:.0%} interval)"
+    lines = [
+        _ROW.format("set", "decoder", "per bit", "worst bit", "union bound", "messages", "failures", interval)
+    ]
+    for result in report.results:
+        row = result.fields
+        exact = [row[name] for name in ("log2_per_bit", "log2_worst_bit", "log2_union_bound")]
+        lines.append(
+            _ROW.format(
+                row["set"],
+                row["decoder"],
+                *("-" if each is None else f"2^{each:.2f}" for each in exact),
+                f"{row['messages']:,}",
+                f"{row['failures']:,}",
+                "{:.3g} ({:.3g} to {:.3g})".format(row["rate"], *row["interval"]),
+            )
+        )
+    lines.append(f"Powers of two are exact; the rest is sampled with seed {report.provenance['seed']}.")
+    return "\n".join(lines)
