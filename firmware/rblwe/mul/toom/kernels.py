@@ -23,14 +23,15 @@ DATA = [f"r{number}" for number in range(4, 12)]
 def lagrange(point: tuple[int, int]) -> list[int]:
     """SCALE times the polynomial that is 1 at `point` and 0 at the others, mod MODULUS, constant first."""
     others = [other for other in POINTS if other != point]
-    terms = [Fraction(SCALE, prod(den * point[0] - num * point[1] for num, den in others))]
+    factor = Fraction(SCALE, prod(den * point[0] - num * point[1] for num, den in others))
+    terms = [factor.numerator * pow(factor.denominator, -1, MODULUS)]
     for num, den in others:
         terms = [den * lower - num * same for lower, same in zip([0, *terms], [*terms, 0], strict=True)]
-    return [term.numerator * pow(term.denominator, -1, MODULUS) % MODULUS for term in terms]
+    return [term % MODULUS for term in terms]
 
 
 def quarter_weights(point: tuple[int, int], first_block: int) -> list[int]:
-    """What each quarter of the bits adds to one half of a point's diagonals. Negative blocks wrap, negated."""
+    """What each quarter of the bits adds to half of a point's diagonals. Negative blocks wrap, negated."""
     weights = [0] * 4
     for block, weight in enumerate(lagrange(point), first_block):
         weights[block % 4] += weight if block >= 0 else -weight
@@ -149,7 +150,7 @@ def point_products(size: int, frame: Frame) -> Lines:
     yield from ("adr r5, .Lweights_end", "cmp r4, r5", "bne 1b")
     yield from (*(f"mov {register}, #0" for register in DATA), "mov r0, sp")
     yield from ["stm r0!, {r4-r11}"] * (frame.size // 32)
-    yield from ("add sp, sp, #" + str(frame.size + 12), "pop {r4-r11, pc}", ".balign 4", ".Lweights:")
+    yield from (f"add sp, sp, #{frame.size + 12}", "pop {r4-r11, pc}", ".balign 4", ".Lweights:")
     for point in POINTS:
         yield from (f".word {', '.join(map(str, quarter_weights(point, first)))}" for first in (-4, -3))
     yield ".Lweights_end:"
