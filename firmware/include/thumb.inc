@@ -1,0 +1,17 @@
+/* Assembler macros that open and close a function. */
+    .syntax unified
+    .thumb
+
+.macro function name
+    .section .text.\name, "ax", %progbits
+    .balign 4
+    .global \name
+    .type \name, %function
+\name:
+.endm
+
+/* The trap turns a skipped return into a crash, not a run into the next function. */
+.macro end_function name
+    udf #0
+    .size \name, . - \name
+.endm
