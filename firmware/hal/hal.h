@@ -4,8 +4,6 @@
 
 #include <stdint.h>
 
-#include "efm32pg28.h"
-
 #define HAL_CLOCK_HZ 20000000u
 
 /* The kit's virtual COM port, at 115200 8N1. */
@@ -14,12 +12,9 @@ void uart_start(void);
 uint8_t uart_read(void);
 void uart_write(uint8_t byte);
 
-/* The DWT's counter. The barrier makes Renode, which updates it between blocks, give an exact count. */
-static inline __attribute__((always_inline)) uint32_t dwt_read(void)
-{
-    INSTRUCTION_BARRIER();
-    return DWT_CYCCNT;
-}
+/* Calls `function` with four pointers, of which it may ignore the last, and returns its status.
+ * `ticks` gets the DWT's count for the call instruction and the function, and nothing else. */
+int dwt_timed_call(void (*function)(void), uint8_t *const arguments[4], uint32_t *ticks);
 
 int main(void);
 

@@ -1,4 +1,5 @@
 #include "ct.h"
+#include "efm32pg28.h"
 #include "hal.h"
 
 extern uint8_t data_image[], data_start[], data_end[], bss_start[], bss_end[], stack_top[];

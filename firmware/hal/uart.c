@@ -1,3 +1,4 @@
+#include "efm32pg28.h"
 #include "hal.h"
 
 #define BAUD 115200u

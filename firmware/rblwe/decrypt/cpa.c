@@ -1,0 +1,12 @@
+#include "cpa.h"
+#include "ct.h"
+
+int rblwe_decrypt(uint8_t *msg, const uint8_t *ct, const uint8_t *sk)
+{
+    if (cpa_is_malformed(ct)) {
+        wipe(msg, RBLWE_MSG_BYTES);
+        return RBLWE_ERR_MALFORMED;
+    }
+    cpa_decrypt(msg, ct, sk);
+    return RBLWE_OK;
+}
