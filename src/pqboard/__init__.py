@@ -8,20 +8,30 @@ from typing import TYPE_CHECKING
 
 # Imported on first use, so that a command loads only what it needs.
 _HOMES = {
+    "Client": "board.client",
     "Finding": "core.results",
+    "FirmwareError": "board.client",
     "Inconclusive": "core.errors",
     "InputError": "core.errors",
+    "LinkError": "board.protocol",
     "PqboardError": "core.errors",
     "Reference": "model.reference",
     "Report": "core.results",
     "Result": "core.results",
+    "Status": "board.protocol",
     "ToolError": "core.errors",
+    "build": "api.build",
     "dfr": "api.dfr",
 }
 __all__ = list(_HOMES)
 
 if TYPE_CHECKING:
+    from pqboard.api.build import build as build
     from pqboard.api.dfr import dfr as dfr
+    from pqboard.board.client import Client as Client
+    from pqboard.board.client import FirmwareError as FirmwareError
+    from pqboard.board.protocol import LinkError as LinkError
+    from pqboard.board.protocol import Status as Status
     from pqboard.core.errors import Inconclusive as Inconclusive
     from pqboard.core.errors import InputError as InputError
     from pqboard.core.errors import PqboardError as PqboardError

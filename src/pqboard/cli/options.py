@@ -29,6 +29,22 @@ def add_firmware(parser: argparse.ArgumentParser) -> None:
     )
 
 
+def add_slots(parser: argparse.ArgumentParser) -> None:
+    """--mul and --decoder, which `chosen_slots` reads."""
+    parser.add_argument("--mul", type=str.lower, metavar="M", help="another multiplier, such as ntt or toom")
+    parser.add_argument("--decoder", type=str.lower, metavar="D", help="paper (the default) or tracking")
+
+
+def chosen_slots(args: argparse.Namespace) -> dict[str, str]:
+    return {slot: choice for slot in ("mul", "decoder") if (choice := getattr(args, slot)) is not None}
+
+
+def add_compiler(parser: argparse.ArgumentParser) -> None:
+    """--compiler and --optimize. Both are None unless given."""
+    parser.add_argument("--compiler", metavar="CC", help="gcc or clang (default: gcc, if it can be had)")
+    parser.add_argument("--optimize", metavar="O", help="Os, O2 or O3 (default: the configuration's)")
+
+
 def add_seed(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--seed", type=at_least(0), metavar="N", help="the same seed gives the same results")
 
