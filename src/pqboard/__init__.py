@@ -21,6 +21,9 @@ _HOMES = {
     "Status": "board.protocol",
     "ToolError": "core.errors",
     "build": "api.build",
+    "Target": "core.target",
+    "builtin_target": "toolchain.targets",
+    "load_target": "core.target_file",
     "dfr": "api.dfr",
 }
 __all__ = list(_HOMES)
@@ -40,6 +43,9 @@ if TYPE_CHECKING:
     from pqboard.core.results import Report as Report
     from pqboard.core.results import Result as Result
     from pqboard.model.reference import Reference as Reference
+    from pqboard.core.target import Target as Target
+    from pqboard.core.target_file import load_target as load_target
+    from pqboard.toolchain.targets import builtin_target as builtin_target
 else:
 
     def __getattr__(name: str) -> object:

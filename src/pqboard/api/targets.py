@@ -1,0 +1,36 @@
+"""What a check's `target` argument may be, and finding the target of a saved result again."""
+
+from typing import Any
+
+from pqboard.core.errors import InputError
+from pqboard.core.files import StrPath
+from pqboard.core.target import Target
+from pqboard.core.target_file import load_target
+from pqboard.toolchain.targets import builtin_target
+
+TargetLike = Target | StrPath | None
+
+
+def as_target(target: TargetLike) -> Target:
+    """A target, a target file's path, or None for the default built-in firmware."""
+    if target is None:
+        return builtin_target()
+    return target if isinstance(target, Target) else load_target(target)
+
+
+def reopen(origin: Any) -> Target:
+    """The target whose `origin` a report's provenance holds."""
+    match origin:
+        case {"path": str(path)}:
+            return load_target(path)
+        case {"set": str(set_name), "config": str(config)}:
+            slots, compiler, optimize = (
+                origin.get("slots", {}),
+                origin.get("compiler"),
+                origin.get("optimize"),
+            )
+            texts = [*slots.values(), compiler or "", optimize or ""] if isinstance(slots, dict) else [None]
+            # A saved file may name one of our compilers, but never a program to run.
+            if all(isinstance(each, str) for each in texts) and compiler in (None, "gcc", "clang"):
+                return builtin_target(set_name, config, slots=slots, compiler=compiler, optimize=optimize)
+    raise InputError("the results do not say which target they came from")

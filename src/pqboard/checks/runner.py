@@ -1,0 +1,38 @@
+"""Runs one check over a target's functions, and records what it takes to repeat the run."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from typing import Any
+
+from pqboard.core.elf import Elf
+from pqboard.core.errors import Inconclusive
+from pqboard.core.results import Finding, Report, Result, finding_id, tool_versions
+from pqboard.core.target import Function, Target
+
+
+def run_check(
+    check: str, target: Target, names: Sequence[str], seed: int, examine: Callable[[Function], Result]
+) -> Report:
+    """`examine` for each chosen function. One that raises Inconclusive does not stop the others."""
+    results = []
+    for function in target.select(check, names):
+        try:
+            result = examine(function)
+        except Inconclusive as problem:
+            result = Result(check, function.name, unseen=str(problem))
+        results.append(replace(result, fields={**target.labels, **function.labels, **result.fields}))
+    return Report(results, provenance(target, seed))
+
+
+def provenance(target: Target, seed: int) -> dict[str, Any]:
+    tools = tool_versions(("unicorn", "capstone"))
+    return {"seed": seed, "elf_sha256": target.elf.sha256, "tools": tools, "target": target.origin}
+
+
+def finding_at(
+    elf: Elf, check: str, function: Function, kind: str, address: int, message: str, **details: Any
+) -> Finding:
+    """A finding at an instruction. Its id differs between images, so it is unique in a joint report."""
+    where = elf.locate(address)
+    identity = finding_id(elf.sha256, check, function.name, kind, address, details.get("model", ""))
+    return Finding(identity, kind, message, address, where.symbol, where.file, where.line, details)

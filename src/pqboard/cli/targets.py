@@ -1,0 +1,44 @@
+"""The arguments that every check takes: a target file, or which built-in firmware."""
+
+import argparse
+
+from pqboard.cli import options
+from pqboard.cli.results import add_outputs
+from pqboard.core.errors import InputError
+from pqboard.core.params import DEFAULT_CONFIG, DEFAULT_SET
+from pqboard.core.target import Target
+from pqboard.core.target_file import load_target
+from pqboard.toolchain.targets import builtin_target
+
+_BUILT_IN_ONLY = ("set", "config", "mul", "decoder", "compiler", "optimize")
+
+
+def add_check_arguments(parser: argparse.ArgumentParser) -> None:
+    """TARGET or the firmware options; --function, --seed, and the outputs."""
+    parser.add_argument(
+        "target", nargs="?", metavar="TARGET", help="a target file (default: built-in firmware)"
+    )
+    options.add_firmware(parser)
+    options.add_slots(parser)
+    options.add_compiler(parser)
+    parser.add_argument(
+        "--function", action="append", default=[], metavar="NAME", help="only this function; may repeat"
+    )
+    options.add_seed(parser)
+    add_outputs(parser)
+
+
+def chosen_target(args: argparse.Namespace, set_name: str | None = None, config: str | None = None) -> Target:
+    """The target that the arguments name. `set_name` and `config` stand in for an `all`."""
+    if args.target is not None:
+        for option in _BUILT_IN_ONLY:
+            if getattr(args, option) is not None:
+                raise InputError(f"--{option} picks built-in firmware, so it cannot go with {args.target}")
+        return load_target(args.target)
+    return builtin_target(
+        set_name or args.set or DEFAULT_SET,
+        config or args.config or DEFAULT_CONFIG,
+        slots=options.chosen_slots(args),
+        compiler=args.compiler,
+        optimize=args.optimize,
+    )

@@ -1,0 +1,90 @@
+"""The built-in firmware as targets, from the templates in firmware/targets."""
+
+from collections.abc import Mapping
+from dataclasses import asdict, replace
+from pathlib import Path
+from string import Template
+from typing import Any
+
+from pqboard.core.assets import asset_path
+from pqboard.core.elf import load_elf
+from pqboard.core.params import DEFAULT_CONFIG, DEFAULT_SET, HASH_BYTES, ParameterSet, parameter_set
+from pqboard.core.target import Target
+from pqboard.core.target_file import parse_toml, read_target
+from pqboard.toolchain.configs import Configuration, configuration
+from pqboard.toolchain.firmware import build_firmware
+
+_FIRST_TEMPLATE = "operations.toml.in"
+
+
+def builtin_target(
+    set: str = DEFAULT_SET,
+    config: str = DEFAULT_CONFIG,
+    *,
+    slots: Mapping[str, str] | None = None,
+    compiler: str | None = None,
+    optimize: str | None = None,
+) -> Target:
+    """The target of a built-in image, which is built if need be.
+
+    `slots` replaces choices, as in {"mul": "ntt"}; `compiler` is "gcc" or "clang"; `optimize` "Os", "O2" or "O3".
+    """
+    params, chosen = parameter_set(set), configuration(config)
+    image = build_firmware(params.name, chosen.name, slots=slots, compiler=compiler, optimize=optimize)
+    given = {"slots": dict(slots or {}), "compiler": compiler, "optimize": optimize}
+    changes = {key: value for key, value in given.items() if value}
+    return describe_image(image, params, chosen, changes)
+
+
+def describe_image(
+    image: Path, params: ParameterSet, config: Configuration, changes: dict[str, Any]
+) -> Target:
+    """The target of an image of this set and configuration, built with `changes` to the defaults."""
+    facts = {
+        "set": params.name,
+        "config": config.name,
+        "scheme": config.scheme,
+        "paper": config.is_paper,
+        "masked": config.is_masked,
+        "standard": not changes,
+    }
+    content = _read_templates(_sizes(params, config), facts)
+    labels = [entry.pop("labels", {}) for entry in content["function"]]
+    origin = {"set": params.name, "config": config.name, **changes}
+    name = f"the built-in target {params.name} {config.name}"
+    target = read_target(content, name, asset_path("firmware", "targets"), load_elf(image), origin)
+    functions = tuple(replace(each, labels=own) for each, own in zip(target.functions, labels, strict=True))
+    shown = {key: value for key, value in origin.items() if key != "slots"} | changes.get("slots", {})
+    return replace(target, functions=functions, labels=shown)
+
+
+def _sizes(params: ParameterSet, config: Configuration) -> dict[str, int]:
+    sizes, n = params.sizes(config.scheme), params.n
+    z = sizes.sk - HASH_BYTES
+    key = 2 * n + sizes.sk - sizes.msg
+    return {
+        **asdict(sizes),
+        "n": n,
+        "two_n": 2 * n,
+        "q_mask": params.q - 1,
+        "sk_z": z,
+        "key": key,
+        "key_z": key - HASH_BYTES,
+    }
+
+
+def _read_templates(sizes: dict[str, int], facts: dict[str, Any]) -> dict[str, Any]:
+    """All templates as one table. A later entry of the same name adds keys to the earlier."""
+    content: dict[str, Any] = {}
+    functions: dict[str, dict[str, Any]] = {}
+    paths = asset_path("firmware", "targets").glob("*.toml.in")
+    for path in sorted(paths, key=lambda each: (each.name != _FIRST_TEMPLATE, each.name)):
+        part = parse_toml(Template(path.read_text(encoding="utf-8")).substitute(sizes), path.name)
+        for entry in part.pop("function", []):
+            conditions = entry.pop("when", {}).items()
+            if all(
+                facts[key] in (wanted if isinstance(wanted, list) else [wanted]) for key, wanted in conditions
+            ):
+                functions.setdefault(entry["name"], {}).update(entry)
+        content |= part
+    return {**content, "function": list(functions.values())}

@@ -1,0 +1,130 @@
+import hashlib
+import pickle
+
+import pytest
+from support.compile import compile_elf
+from support.targets import assembled_machine
+
+from pqboard.core.elf import load_elf
+from pqboard.engine.code import PathRecorder
+from pqboard.engine.failures import CallFailed
+from pqboard.engine.machine import Machine
+
+HASH = (
+    "push {{r4-r7}}; ldr r7, =0x4c000000; movs r3, #1; movs r4, #3; movs r5, #32;"
+    "str r0, [r2]; strd r3, r4, [r2, #4]; str r1, [r2, #12]; strd r3, r5, [r2, #16];"
+    "movs r3, #20; str r3, [r7, #0x50]; ldr r3, =0x03000400; str r3, [r7]; str r2, [r7];"
+    "adds r2, #12; str r2, [r7]; str r4, [r7]; {meanwhile};"
+    "2: ldr r3, [r7, #0x44]; lsls r3, r3, #11; bpl 2b; ldr r0, [r7, #0x54]; ubfx r0, r0, #16, #4; pop {{r4-r7}}; bx lr"
+)
+
+
+@pytest.fixture(scope="module")
+def machine(tmp_path_factory):
+    return assembled_machine(
+        tmp_path_factory.mktemp("machine"),
+        sixth="ldr r0, [sp, #4]; bx lr",
+        deep="push {r4, lr}; sub sp, #400; add sp, #400; pop {r4, pc}",
+        mix="movs r1, #0; 1: lsrs r2, r0, #1; itte cs; addcs r1, r0; eorcs r1, r1, #9; rorcc r1, r1, #3;"
+        "uadd8 r3, r1, r0; push {r1}; sel r1, r1, r0; pop {r2}; add r1, r2; subs r0, #1; bne 1b; mov r0, r1; bx lr",
+        spin="1: b 1b",
+        wild="nop; ldr r0, [r0]; bx lr",
+        into_flash="adr r1, 1f; str r0, [r1]; bx lr; .balign 4; 1: nop",
+        jump="bx r0",
+        undefined="nop; udf #1",
+        recurse="push {r4, lr}; bl recurse",
+        sleep="wfi; yield; wfe; movs r0, #7; bx lr",
+        floating="vmov s0, r0; vcvt.f32.u32 s0, s0; vmul.f32 s0, s0, s0;"
+        "vcvt.u32.f32 s0, s0; vmov r0, s0; bx lr",
+        hash_idle=HASH.format(meanwhile="nop"),
+        hash_busy=HASH.format(meanwhile="movw r3, #1000; 1: subs r3, #1; bne 1b"),
+        hash_spoiled=HASH.format(meanwhile="strb r5, [r0]"),
+    )
+
+
+def call(machine, name, *words, limit=10**7):
+    return machine.call(machine.elf.symbol(name).address, words, limit)
+
+
+def test_arguments_past_the_fourth_go_on_the_stack(machine):
+    assert call(machine, "sixth", 1, 2, 3, 4, 5, 6, 7).returned == 6
+
+
+def test_stack_depth_counts_space_that_is_never_written(machine):
+    assert call(machine, "deep").stack_bytes == 408
+
+
+def test_the_fpu_is_on_and_sleep_returns(machine):
+    assert call(machine, "floating", 12).returned == 144
+    assert (call(machine, "sleep").returned, call(machine, "sleep").instructions) == (7, 5)
+
+
+def test_stopping_anywhere_and_resuming_from_a_snapshot_changes_nothing(machine):
+    whole = call(machine, "mix", 9)
+    assert whole.instructions == 3 + 9 * 12
+    for position in range(whole.instructions):
+        machine.enter(machine.elf.symbol("mix").address, [9])
+        assert not machine.advance(position)
+        assert position <= machine.native.core.instructions <= position + 3
+        snapshot = machine.snapshot()
+        assert machine.finish() == whole
+        call(machine, "deep")
+        machine.restore(snapshot)
+        assert machine.finish() == whole
+
+
+def test_the_path_marks_skipped_slots_and_the_profile_adds_up(machine):
+    machine.code.clear_profile()
+    with PathRecorder(machine.native, 100) as path:
+        done = call(machine, "mix", 2)
+    skipped = [machine.code.instruction(int(slot) - 1).name for slot in path.slots if slot & 1]
+    assert skipped == ["adds", "eor", "ror"]
+    _, executions, cycles = zip(*machine.code.profile(), strict=True)
+    assert (len(path.slots), sum(executions), sum(cycles)) == (
+        done.instructions,
+        done.instructions,
+        done.cycles,
+    )
+
+
+@pytest.mark.parametrize(
+    ("name", "word", "offset", "text"),
+    [
+        ("wild", 0xDEADBEE0, 2, "read unmapped memory at 0xdeadbee0"),
+        ("wild", 0, 2, "null pointer"),
+        ("into_flash", 0, 2, "wrote read-only memory"),
+        ("jump", 0x12345679, 0, "jumped to 0x12345678"),
+        ("jump", 0x08000000, 0, "not Thumb code"),
+        ("undefined", 0, 2, "udf"),
+        ("recurse", 0, 0, "stack may have overflowed"),
+        ("spin", 0, 0, "endless loop"),
+    ],
+)
+def test_a_failed_call_gives_its_place_and_cause(machine, name, word, offset, text):
+    with pytest.raises(CallFailed, match=text) as failure:
+        call(machine, name, word)
+    assert f"0x{machine.elf.symbol(name).address + offset:08x} in {name} (program.S:" in str(failure.value)
+    assert str(pickle.loads(pickle.dumps(failure.value))) == str(failure.value)
+    assert call(machine, "floating", 3).returned == 9
+
+
+def test_secure_element_latency_overlaps_with_work(machine):
+    words = message, digest, _ = machine.allocate(3), machine.allocate(32), machine.allocate(24)
+    machine.write(message, b"abc")
+    idle, busy = call(machine, "hash_idle", *words), call(machine, "hash_busy", *words)
+    assert machine.read(digest, 32) == hashlib.sha256(b"abc").digest()
+    assert (idle.returned, idle.se_calls, idle.instructions) == (0, 1, 25)
+    assert 6900 < idle.cycles == busy.cycles < 6950
+    machine.mailbox.overlap = False
+    assert call(machine, "hash_busy", *words).cycles > 6900 + 2900
+    machine.mailbox.overlap = True
+    assert call(machine, "hash_spoiled", *words).returned == 5
+
+
+@pytest.mark.parametrize(
+    ("flash", "ram"), [(0, 0x10000000), (0x60000000, 0x3EFFF000), (0x1FFFFC00, 0x4C000000)]
+)
+def test_other_memory_maps(tmp_path, flash, ram):
+    source = "int seen = 40, zeroed; int next(void) { return seen += 2 + zeroed++; }"
+    machine = Machine(load_elf(compile_elf(source, tmp_path, flash=flash, ram=ram)))
+    assert [call(machine, "next").returned for _ in range(2)] == [42, 45]
