@@ -2,15 +2,18 @@
 
 import hashlib
 import os
+import tomllib
 from collections.abc import Iterable
 from pathlib import Path
 
 from pqboard.core.errors import InputError
+from pqboard.core.files import read_bytes, read_text
 from pqboard.toolchain.configs import NO_CHOICE, Configuration, configuration, parse_configurations
 
 ROOT = "firmware"
 _UNIT_SUFFIXES = (".c", ".S", ".py")
 _SUFFIXES = (*_UNIT_SUFFIXES, ".h", ".inc", ".ld", ".toml")
+_MAX_FILE_BYTES = 1 << 20
 _CONFIGS = f"{ROOT}/configs.toml"
 
 
@@ -18,21 +21,29 @@ class SourceTree:
     """Source files by their names in the repository, such as firmware/hal/se.c."""
 
     def __init__(self, folder: Path) -> None:
+        if not os.path.isfile(folder / "configs.toml"):  # noqa: PTH113 - Path.is_file can raise
+            raise InputError(f"{folder}: not a firmware tree: it has no configs.toml")
+        self.folder = folder
         self.files: dict[str, bytes] = {}
         for parent, _, names in os.walk(folder):
-            prefix = ROOT + parent.removeprefix(str(folder))
+            prefix = ROOT + parent.removeprefix(str(folder).rstrip("/"))
             for name in names:
                 if name.endswith(_SUFFIXES) and not name.startswith("."):
-                    self.files[f"{prefix}/{name}"] = Path(parent, name).read_bytes()
-        if _CONFIGS not in self.files:
-            raise InputError(f"{folder}: not a firmware tree: it has no configs.toml")
+                    self.files[f"{prefix}/{name}"] = read_bytes(Path(parent, name), _MAX_FILE_BYTES)
         self._units = sorted(name for name in self.files if _is_unit(name))
         # Anything that is not compiled on its own may be included by something that is.
         self.headers_digest = self.digest(set(self.files) - set(self._units) - {_CONFIGS})
         self.generators_digest = self.digest(name for name in self.files if name.endswith(".py"))
 
     def configuration(self, name: str) -> Configuration:
-        return configuration(name, parse_configurations(self.files[_CONFIGS].decode()))
+        table = self.folder / "configs.toml"
+        try:
+            configurations = parse_configurations(read_text(table, _MAX_FILE_BYTES))
+        except KeyError as error:
+            raise InputError(f"{table}: a configuration needs {error}, which is missing") from error
+        except (tomllib.TOMLDecodeError, TypeError) as error:
+            raise InputError(f"{table}: not a table of configurations: {error}") from error
+        return configuration(name, configurations)
 
     def units(self, config: Configuration) -> list[str]:
         """The files to compile for `config`: those that all configurations share, then its choices."""
