@@ -127,7 +127,10 @@ def test_a_port_that_goes_away_is_a_link_error():
 def test_other_devices_are_told_apart(tmp_path):
     with device() as port, pytest.raises(LinkError, match="the line was silent"):
         Client(port, timeout=0.1)
-    with device(*9 * [lambda request: reply(request, b"\2")]) as port, pytest.raises(LinkError, match="version"):
+    with (
+        device(*9 * [lambda request: reply(request, b"\2")]) as port,
+        pytest.raises(LinkError, match="version"),
+    ):
         Client(port)
     with pytest.raises(LinkError, match="what arrived was not a reply"):
         Client("loop://", timeout=0.2)

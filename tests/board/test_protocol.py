@@ -23,7 +23,9 @@ def test_the_documented_example():
 @given(st.lists(awkward, max_size=4), st.integers(1, 9))
 def test_frames_survive_any_cutting_of_the_stream(bodies, step):
     stream, decoder = b"".join(map(encode_frame, bodies)), FrameDecoder()
-    assert [body for at in range(0, len(stream), step) for body in decoder.feed(stream[at : at + step])] == bodies
+    assert [
+        body for at in range(0, len(stream), step) for body in decoder.feed(stream[at : at + step])
+    ] == bodies
 
 
 @seeded
@@ -68,5 +70,7 @@ def test_a_configurations_name_cannot_carry_terminal_escapes():
 
 
 def test_the_statuses_are_the_firmwares():
-    headers = "".join(asset_path("firmware", name).read_text() for name in ("include/status.h", "app/commands.h"))
+    headers = "".join(
+        asset_path("firmware", name).read_text() for name in ("include/status.h", "app/commands.h")
+    )
     assert {0, *map(int, re.findall(r"#define \w+ \((-\d+)\)", headers))} == set(Status)
