@@ -5,7 +5,7 @@ Registers: r0 words, r1 a table or the bytes, r2 and r3 a twiddle, r4-r11 data, 
 """
 
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 Lines = Iterator[str]
@@ -13,11 +13,15 @@ Lines = Iterator[str]
 PRIME = 20**4 + 1
 POINTS = 64
 COLUMN_BYTES = 4 * POINTS
-# A root of order 128, chosen so that the first two layers' twiddles are 400, 20 and 8000.
+# A root of order 128, chosen so that the first two layers' twiddles are 400, then 20 and 8000.
 PSI = next(root for root in range(PRIME) if pow(root, 16, PRIME) == 20)
 BIT_REVERSED = (0, 4, 2, 6, 1, 5, 3, 7)
 DATA = [f"r{number}" for number in range(4, 12)]
-LOAD_PRIME = (f"movw lr, #{PRIME & 0xFFFF}", f"movt lr, #{PRIME >> 16}")
+BLOCKS = [(start, span) for span in (4, 2, 1) for start in range(0, 8, 2 * span)]
+UNROLL = 2
+# The first three words pushed become the inner loop's end, the output pointer and the outer loop's end.
+ENTER = ("push {r0-r2, r4-r11, lr}", f"movw lr, #{PRIME & 0xFFFF}", f"movt lr, #{PRIME >> 16}")
+RETURN = ("add sp, sp, #12", "pop {r4-r11, pc}", ".balign 4")
 
 
 class Twiddle(NamedTuple):
@@ -34,35 +38,38 @@ def power(exponent: int) -> int:
     return pow(PSI, exponent, PRIME)
 
 
+def centred(value: int) -> int:
+    return (value + PRIME // 2) % PRIME - PRIME // 2
+
+
 def barrett(factor: int, quotient_sign: int = 1) -> str:
     """A table entry: factor * 2^32 / p, rounded, then the centred factor."""
-    centred = (factor + PRIME // 2) % PRIME - PRIME // 2
-    return f".word {quotient_sign * (((centred << 32) + PRIME // 2) // PRIME)}, {centred}"
+    quotient = ((centred(factor) << 32) + PRIME // 2) // PRIME
+    return f".word {quotient_sign * quotient}, {centred(factor)}"
 
 
 def twiddle_values(first: int, step: int) -> list[int]:
     """The seven twiddles, in the order of use, that evaluate at psi^(first + step * u) for u = 0..7."""
-    return [
-        power(span * (first + step * BIT_REVERSED[start]))
-        for span in (4, 2, 1)
-        for start in range(0, 8, 2 * span)
-    ]
+    return [power(span * (first + step * BIT_REVERSED[start])) for start, span in BLOCKS]
 
 
 def twiddle_table(first: int, step: int) -> list[str]:
     return [barrett(-value) for value in twiddle_values(first, step)]
 
 
-def evaluate(registers: list[str], twiddles: list[Twiddle]) -> Lines:
-    """Three layers of (a, b) <- (a + wb, a - wb); point u ends in registers[BIT_REVERSED[u]]."""
-    blocks = [(start, span) for span in (4, 2, 1) for start in range(0, 8, 2 * span)]
-    loaded = ""
+def butterflies(
+    registers: list[str], blocks: Iterable[tuple[range, int, Twiddle]], loaded: str = ""
+) -> Lines:
+    """(a, b) <- (a + wb, a - wb). A block gives the places of its a's, how far on the b's are, and w."""
     delayed: list[str] = []  # a butterfly ends inside the next one, so nothing waits for a multiply
-    for (start, span), twiddle in zip(blocks, twiddles, strict=True):
+    for places, span, twiddle in blocks:
         if twiddle.load and (twiddle.load != loaded or twiddle == NEXT_IN_TABLE):
             loaded = twiddle.load
             yield loaded
-        for index in range(start, start + span):
+            if not twiddle.reduces:  # here it is the load that needs the gap
+                yield from delayed
+                delayed = []
+        for index in places:
             a, b = registers[index], registers[index + span]
             if not twiddle.load:
                 steps = [f"sub {b}, {a}, {b}"]
@@ -75,76 +82,99 @@ def evaluate(registers: list[str], twiddles: list[Twiddle]) -> Lines:
     yield from delayed
 
 
+def with_twiddles(twiddles: list[Twiddle]) -> list[tuple[range, int, Twiddle]]:
+    """Three layers, which leave point u in place BIT_REVERSED[u]."""
+    pairs = zip(BLOCKS, twiddles, strict=True)
+    return [(range(start, start + span), span, twiddle) for (start, span), twiddle in pairs]
+
+
 def function(name: str, body: Lines) -> Lines:
-    """Wraps `body`, which may use the words at [sp], a loop's end, and [sp, #4], its second argument."""
     yield from (f'.section .text.{name}, "ax", %progbits', f".global {name}", f".type {name}, %function")
-    yield from (".balign 4", f"{name}:", "push {r0, r1, r4-r11, lr}")
-    yield from body
-    yield f".size {name}, . - {name}"
+    yield from (".balign 4", f"{name}:", *body, f".size {name}, . - {name}")
 
 
-def loop(advance: int, body: Lines) -> Lines:
-    """Repeats `body` until it has moved r0 on by `advance` bytes, then moves r0 back."""
-    yield from (f"add r12, r0, #{advance}", "str r12, [sp]", ".balign 4", "1:")
-    yield from body
-    yield from ("cmp r0, r12", "bne 1b", f"sub r0, r0, #{advance}")
+def eight_times(step: int, body: Lines) -> Lines:
+    """Repeats `body`, which moves r0 on by `step` and ends in a store, then moves r0 back."""
+    *lines, last_store = [*body] * UNROLL
+    yield from (f"add r12, r0, #{8 * step}", "str r12, [sp]", ".balign 4", "1:", *lines)
+    yield from ("ldr r12, [sp]", last_store, "cmp r0, r12", "bne 1b", f"sub r0, r0, #{8 * step}")
 
 
-# Every loop body loads its end into r12 just before its last store, which hides the load's delay.
-LOAD_END = "ldr r12, [sp]"
-RETURN = ("pop {r0, r1, r4-r11, pc}", ".balign 4")
+def each_column(columns: int, *body: str) -> Lines:
+    yield from (f"add r12, r0, #{columns * COLUMN_BYTES}", "str r12, [sp, #8]", "2:", *body)
+    yield from ("ldr r12, [sp, #8]", f"add r0, r0, #{COLUMN_BYTES}", "cmp r0, r12", "bne 2b")
 
 
-def rows_in_place(registers: list[str], twiddles: list[Twiddle]) -> Lines:
-    yield "ldm r0, {r4-r11}"
-    yield from evaluate(registers, twiddles)
-    yield from (LOAD_END, "stm r0!, {r4-r11}")
+def row_in_place(registers: list[str], twiddles: list[Twiddle]) -> Lines:
+    yield from ("ldm r0, {r4-r11}", *butterflies(registers, with_twiddles(twiddles)), "stm r0!, {r4-r11}")
 
 
-def bytes_to_rows(columns: int) -> Lines:
-    for index in (4, 5, 6, 7, 1, 2, 3):
-        yield f"ldrsb {DATA[index]}, [r1, #{8 * columns * index}]"
-    yield f"ldrsb {DATA[0]}, [r1], #{columns}"
-    small = [Twiddle(f"movw r3, #{value}", reduces=False) for value in twiddle_values(8, 16)[:3]]
-    yield from evaluate(DATA, small + [Twiddle(f"ldrd r2, r3, .Lthird_layer + {8 * k}") for k in range(4)])
+def bytes_to_rows(columns: int, third_layer: list[Twiddle]) -> Lines:
+    by_400, by_20 = (Twiddle(f"mov r3, #{value}", reduces=False) for value in (400, 20))
+    loaded_into = [*DATA[:2], "r2", "r12", *DATA[4:]]
+    yield from (f"ldrsb {loaded_into[index]}, [r1, #{8 * columns * index}]" for index in range(7, 0, -1))
+    yield from (f"ldrsb {DATA[0]}, [r1], #{columns}", by_400.load)
+    # 8000 (x - 400 y) = 20 (400 x + y) mod p. Written that way, both halves of layer 2 multiply by only 20.
+    for index in (2, 3):
+        x, y = loaded_into[index], DATA[index + 4]
+        yield from (f"mla {DATA[index]}, {y}, r3, {x}", f"mla {y}, {x}, r3, {y}")
+    _, *later_layers = with_twiddles([by_400, by_20, by_20, *third_layer])
+    yield from butterflies(DATA, [(range(2), 4, by_400), *later_layers], loaded=by_400.load)
     yield from (f"str {DATA[row]}, [r0, #{32 * row}]" for row in range(1, 8))
-    yield from (LOAD_END, f"str {DATA[0]}, [r0], #4")
+    yield f"str {DATA[0]}, [r0], #4"
 
 
-def forward(columns: int) -> Lines:
-    yield from LOAD_PRIME
-    yield from loop(32, bytes_to_rows(columns))
-    yield "adr r1, .Lforward"
-    yield from loop(COLUMN_BYTES, rows_in_place(DATA, [NEXT_IN_TABLE] * 7))
-    yield from (*RETURN, ".Lthird_layer:", *twiddle_table(8, 16)[3:], ".Lforward:")
+def forward(columns: int, kind: str) -> Lines:
+    """The first pass over bytes or bits. Bits are small enough to need no reduction in it at all."""
+    label, values = f".Lthird_layer_{kind}", twiddle_values(8, 16)[3:]
+    if kind == "bits":
+        twiddles = [Twiddle(f"ldr r3, {label} + {4 * k}", reduces=False) for k in range(4)]
+        table = [f".word {centred(value)}" for value in values]
+    else:
+        twiddles = [Twiddle(f"ldrd r2, r3, {label} + {8 * k}") for k in range(4)]
+        table = [barrett(-value) for value in values]
+    yield from ENTER
+    first_pass = eight_times(4, bytes_to_rows(columns, twiddles))
+    yield from each_column(columns, *first_pass, f"sub r1, r1, #{8 * columns - 1}")
+    yield from (f"sub r0, r0, #{columns * COLUMN_BYTES}", "b ntt_finish_forward")
+    yield from (".balign 4", f"{label}:", *table)
+
+
+def finish_forward(columns: int) -> Lines:
+    second_pass = eight_times(32, row_in_place(DATA, [NEXT_IN_TABLE] * 7))
+    yield from (*each_column(columns, "adr r1, .Lforward", *second_pass), *RETURN, ".Lforward:")
     for row in BIT_REVERSED:
         yield from twiddle_table(2 * row + 1, 16)
 
 
 def rows_to_bytes(columns: int, q: int) -> Lines:
-    yield from LOAD_PRIME
     yield from (f"ldr {DATA[index]}, [r0, #{32 * BIT_REVERSED[index]}]" for index in range(7, 0, -1))
     yield f"ldr {DATA[0]}, [r0], #4"
-    yield from evaluate(DATA, [NEXT_IN_TABLE] * 7)
-    yield "ldr lr, [sp, #4]"
-    for register, index in zip(DATA, BIT_REVERSED, strict=True):
+    yield from butterflies(DATA, with_twiddles([NEXT_IN_TABLE] * 7))
+    for register in DATA:
         # p = 1 mod 256, so subtracting the quotient gives the same byte as subtracting quotient * p.
         yield from (NEXT_IN_TABLE.load, f"smmulr r12, {register}, r2", f"mla {register}, {register}, r3, r12")
-        if q < 256:
-            yield f"and {register}, {register}, #{q - 1}"
-        yield f"strb {register}, [lr, #{8 * columns * index}]"
-    yield from (f"add lr, lr, #{columns}", LOAD_END, "str lr, [sp, #4]")
+    yield "ldr r2, [sp, #4]"
+    if q < 256:
+        yield from (f"and {register}, {register}, #{q - 1}" for register in DATA)
+    yield from (f"strb {DATA[BIT_REVERSED[k]]}, [r2, #{8 * columns * k}]" for k in range(1, 8))
+    yield from (f"strb {DATA[0]}, [r2], #{columns}", "str r2, [sp, #4]")
 
 
 def inverse(columns: int, q: int) -> Lines:
     values = twiddle_values(0, -16)
     roots = sorted(set(values) - {1})
-    fixed = [Twiddle(f"ldrd r2, r3, .Lroots + {8 * roots.index(w)}") if w != 1 else Twiddle() for w in values]
-    yield from LOAD_PRIME
-    yield from loop(COLUMN_BYTES, rows_in_place([DATA[index] for index in BIT_REVERSED], fixed))
-    yield "adr r1, .Linverse"
-    yield from loop(32, rows_to_bytes(columns, q))
-    yield from (*RETURN, ".Lroots:", *(barrett(-root) for root in roots), ".Linverse:")
+    fixed = [Twiddle(f"ldrd r2, r3, [r1, #{8 * roots.index(w)}]") if w != 1 else Twiddle() for w in values]
+    yield from ENTER
+    yield from each_column(
+        columns,
+        "adr r1, .Linverse",
+        *eight_times(32, row_in_place([DATA[index] for index in BIT_REVERSED], fixed)),
+        f"add r1, r1, #{8 * len(roots)}",
+        *eight_times(4, rows_to_bytes(columns, q)),
+        *(f"sub r2, r2, #{8 * columns - 1}", "str r2, [sp, #4]"),
+    )
+    yield from (*RETURN, ".Linverse:", *(barrett(-root) for root in roots))
     scale = 2**32 * pow(POINTS, -1, PRIME)  # undoes Montgomery's factor and the transform's
     for k in range(8):
         yield from twiddle_table(-2 * k, -16)
@@ -178,8 +208,8 @@ def multiply_points(columns: int) -> Lines:
     """b <- a * b mod x^columns - point, at each of the 64 points."""
     twisted = DATA[: columns - 1]
     twisted_list, table_slot = f"{{{', '.join(twisted)}}}", 4 * len(twisted)
-    yield from (f"sub sp, sp, #{table_slot}", "adr r1, .Lpoints", f"str r1, [sp, #{table_slot}]")
-    yield from (*LOAD_PRIME, ".balign 4", "1:", f"ldr r1, [sp, #{table_slot}]")
+    yield from (*ENTER, f"sub sp, sp, #{table_slot}", "adr r1, .Lpoints", f"str r1, [sp, #{table_slot}]")
+    yield from (".balign 4", "1:", f"ldr r1, [sp, #{table_slot}]")
     yield from (f"ldr {b}, [r0, #{COLUMN_BYTES * (k + 1)}]" for k, b in enumerate(twisted))
     yield from (NEXT_IN_TABLE.load, f"str r1, [sp, #{table_slot}]")
     # Nothing between here and the branch sets the flags.
@@ -200,7 +230,9 @@ def multiply_points(columns: int) -> Lines:
 def program(n: int, q: int) -> Lines:
     columns = n // POINTS
     yield from (".syntax unified", ".thumb")
-    yield from function("ntt_forward", forward(columns))
+    for kind in ("bytes", "bits"):
+        yield from function(f"ntt_forward_{kind}", forward(columns, kind))
+    yield from function("ntt_finish_forward", finish_forward(columns))
     yield from function("ntt_multiply_points", multiply_points(columns))
     yield from function("ntt_inverse", inverse(columns, q))
 

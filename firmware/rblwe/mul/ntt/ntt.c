@@ -6,9 +6,10 @@
  *
  * Bounds, in magnitude, for n <= 512 and with bytes read as -128..127:
  *   a Barrett product of any 32-bit word    3p/4
- *   a's transform                           128 * 401 * 8001 + 4 * 3p/4 < 2^29   (layers 1, 2 do not reduce)
- *   the bits' transform                     401 * 8001 + 4 * 3p/4 < 2^22
- *   a sum at one root; once reduced         8 * 2^29 * 2^22 = 2^54; 2^22 + p/2 < 2^23
+ *   two unreduced layers multiply by        1 + 400 + 20 * 401 = 8421
+ *   a's transform                           128 * 8421 + 4 * 3p/4 < 2^21
+ *   the bits', with layer 3 unreduced too   8421 * (1 + p/2) + 3 * 3p/4 < 2^30
+ *   a sum at one root; once reduced         8 * 2^21 * 2^30 = 2^54; 2^22 + p/2 < 2^23
  *   the inverse transform                   8 * 2^23 + 3 * 3p/4 < 2^27
  *   a coefficient of the integer product    128 n < 0.41 p
  * The last Barrett quotient is off by under 2^27 / 2^33 before rounding, and 0.41 + 1/64 < 1/2. So it rounds
@@ -29,10 +30,11 @@ struct transforms {
     int32_t a[COLUMNS][POINTS];
 };
 
-/* Written by kernels.py. A column's bytes lie COLUMNS apart. */
-void ntt_forward(int32_t column[POINTS], const uint8_t *bytes);
+/* Written by kernels.py. */
+void ntt_forward_bytes(int32_t out[COLUMNS][POINTS], const uint8_t bytes[RBLWE_N]);
+void ntt_forward_bits(int32_t out[COLUMNS][POINTS], const uint8_t zeros_and_ones[RBLWE_N]);
 void ntt_multiply_points(struct transforms *both);
-void ntt_inverse(int32_t column[POINTS], uint8_t *bytes);
+void ntt_inverse(int32_t product[COLUMNS][POINTS], uint8_t bytes[RBLWE_N]);
 
 static NOINLINE void bits_to_bytes(uint32_t words[RBLWE_N / 4], const uint8_t *bits)
 {
@@ -56,15 +58,9 @@ void poly_mul_binary(uint8_t out[RBLWE_N], const uint8_t a[RBLWE_N],
     uint32_t *bit_bytes = (uint32_t *)work.a; /* free until a's turn */
 
     bits_to_bytes(bit_bytes, bits);
-    for (unsigned column = 0; column < COLUMNS; column++) {
-        ntt_forward(work.b[column], (const uint8_t *)bit_bytes + column);
-    }
-    for (unsigned column = 0; column < COLUMNS; column++) {
-        ntt_forward(work.a[column], a + column);
-    }
+    ntt_forward_bits(work.b, (const uint8_t *)bit_bytes);
+    ntt_forward_bytes(work.a, a);
     ntt_multiply_points(&work);
-    for (unsigned column = 0; column < COLUMNS; column++) {
-        ntt_inverse(work.b[column], out + column);
-    }
-    wipe(&work, sizeof work);
+    ntt_inverse(work.b, out);
+    wipe(work.b, sizeof work.b); /* work.a holds only the public transform */
 }

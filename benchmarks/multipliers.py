@@ -1,0 +1,46 @@
+"""Prints the table of docs/multipliers.md: the cost of one product, for each choice of the `mul` slot."""
+
+import argparse
+
+from pqboard.cli.options import add_compiler
+from pqboard.core.assets import asset_path
+from pqboard.core.elf import load_elf
+from pqboard.core.params import SETS, ParameterSet
+from pqboard.core.seeds import seeded_bytes
+from pqboard.engine.machine import Machine
+from pqboard.toolchain.firmware import build_firmware
+from pqboard.toolchain.sources import ROOT, SourceTree
+
+HEADINGS = ("set", "`mul`", "instructions", "modelled cycles", "code bytes", "stack bytes")
+
+
+def measure(machine: Machine, params: ParameterSet) -> tuple[int, int, int, int]:
+    """Instructions, modelled cycles, bytes of the functions that ran, and bytes of stack."""
+    n = params.n
+    out, a, bits = machine.allocate(n), machine.allocate(n), machine.allocate(n // 8)
+    machine.write(a, seeded_bytes(n, 1, "a"))
+    # Exactly half ones: two of the multipliers skip zeros, and this is their average case.
+    half = seeded_bytes(n // 16, 1, "bits")
+    machine.write(bits, half + bytes(byte ^ 0xFF for byte in half))
+    call = machine.call(machine.elf.symbol("poly_mul_binary").address, [out, a, bits])
+    reached = {address for address, _, _ in machine.code.profile()}
+    sizes = {each.address: each.size for each in machine.elf.symbols if each.size and each.address in reached}
+    return call.instructions, call.cycles, sum(sizes.values()), call.stack_bytes
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    add_compiler(parser)
+    build = vars(parser.parse_args())
+    print("|", " | ".join(HEADINGS), "|\n|---|---|--:|--:|--:|--:|")
+    for params in SETS.values():
+        rows = {}
+        for name in SourceTree(asset_path(ROOT)).choices("mul"):
+            image = build_firmware(params.name, "ct", slots={"mul": name}, **build)
+            rows[name] = measure(Machine(load_elf(image)), params)
+        for name, row in sorted(rows.items(), key=lambda item: item[1][1]):
+            print(f"| `{params.name}` | `{name}` |", " | ".join(f"{figure:,}" for figure in row), "|")
+
+
+if __name__ == "__main__":
+    main()
