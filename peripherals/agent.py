@@ -1,0 +1,213 @@
+"""The half of pqboard's Board that runs in Renode, on IronPython 2.7.
+
+It takes lines from one pipe and answers on another, so no port is opened. It also drives the
+emulation, a slice at a time: commands never race with the processor, and an idle board costs nothing.
+A line is words: a decimal number, `-` for None, `x` and hex for bytes, or a name.
+"""
+
+import sys
+
+import clr
+
+clr.AddReference("System.Collections.Concurrent", "System.Diagnostics.Process")
+
+from Antmicro.Renode.Peripherals.CPU import HaltReason, RegisterValue
+from Antmicro.Renode.Peripherals.UART import BufferState
+from Antmicro.Renode.Time import TimeInterval
+from Microsoft.Win32.SafeHandles import SafeFileHandle
+from System import Array, Byte, Convert, Environment, IntPtr
+from System.Collections.Concurrent import BlockingCollection
+from System.Diagnostics import Process, Stopwatch
+from System.IO import Directory, FileAccess, FileStream, StreamReader, StreamWriter
+from System.Threading import Thread, ThreadStart
+
+MILLISECOND = 1000000  # in Renode's ticks
+MAX_SLICE, SLICE_WALL_MILLISECONDS = 256 * MILLISECOND, 20
+USART_STATUS, RXENS = 0x18, 1
+CPACR, FULL_FPU_ACCESS = 0xD88, 0xF << 20
+LR, SP = 14, 13
+
+
+def _parse(word):
+    if word == "-":
+        return None
+    if word[0] == "x":
+        return Convert.FromHexString(word[1:])
+    return int(word) if word.isdigit() else word
+
+
+def _format(value):
+    if isinstance(value, Array[Byte]):
+        return "x" + Convert.ToHexString(value)
+    return "-" if value is None else str(value)
+
+
+class Agent(object):
+    """Each `do_` method is a command."""
+
+    def __init__(self, emulation, chip, replies):
+        self.emulation, self.chip, self.replies = emulation, chip, replies
+        self.machine, self.cpu, self.usart = chip.machine, chip.cpu, chip.usart
+        self.se = chip.secure_element
+        self.running = self.idle = self.aborted = False
+        self.vector_table = None
+        self.slice = MILLISECOND
+        self.sent, self.unread, self.position = [], [], 0
+        self.usart.CharReceived += self.sent.append
+        self.usart.BufferStateChanged += lambda state: state == BufferState.Empty and self.feed()
+        self.cpu.Halted += self.on_halt
+        self.machine.MachineReset += lambda _: self.point_at_vectors()
+        emulation.MasterTimeSource.AdvanceImmediately = True
+        emulation.MasterTimeSource.Quantum = TimeInterval.FromTicks(MILLISECOND)
+
+    def send(self, *words):
+        self.replies.Write(" ".join(_format(word) for word in words) + "\n")
+        self.replies.Flush()
+
+    def serve(self, lines):
+        while True:
+            if lines.Count == 0 and self.running and not self.idle:
+                self.run_slice()
+                continue
+            words = lines.Take().split()
+            arguments = [_parse(word) for word in words[1:]]
+            self.idle, self.slice = False, MILLISECOND
+            if words[0] == "pty":  # the one line that has no answer
+                self.do_uart(*arguments)
+                continue
+            try:
+                self.send("ok", *(getattr(self, "do_" + words[0])(*arguments) or ()))
+            except Exception as error:
+                self.send("error", *repr(error).split())
+
+    def feed(self):
+        """Like a line with flow control: a byte waits until the receiver is on and empty."""
+        waiting = self.position < len(self.unread) and self.usart.BufferState == BufferState.Empty
+        if waiting and self.usart.ReadDoubleWord(USART_STATUS) & RXENS:
+            self.position += 1
+            self.usart.WriteChar(self.unread[self.position - 1])
+
+    def run_slice(self):
+        self.feed()
+        before, watch = self.cpu.ExecutedInstructions, Stopwatch.StartNew()
+        self.emulation.RunFor(TimeInterval.FromTicks(self.slice))
+        quick = watch.ElapsedMilliseconds < SLICE_WALL_MILLISECONDS
+        self.slice = min(2 * self.slice, MAX_SLICE) if quick else max(self.slice // 2, MILLISECOND)
+        if self.sent:
+            self.send("uart", Array[Byte](self.sent))
+            del self.sent[:]
+        if self.aborted:
+            self.running = False
+            self.send("crash", self.cpu.PC.RawValue)
+        no_timer = self.machine.ClockSource.NearestLimitIn.Ticks > 1 << 62
+        self.idle = no_timer and self.cpu.ExecutedInstructions == before
+
+    def on_halt(self, arguments):
+        self.aborted = self.aborted or arguments.Reason == HaltReason.Abort
+
+    def point_at_vectors(self):
+        if self.vector_table is not None:
+            self.cpu.VectorTableOffset = self.vector_table
+
+    def do_uart(self, data):
+        self.unread, self.position = self.unread[self.position :] + list(data), 0
+
+    def do_erase(self):
+        self.chip.flash.ZeroAll()
+
+    def do_reset(self, vector_table):
+        self.running = self.aborted = False
+        self.unread, self.position = [], 0
+        self.vector_table = vector_table
+        self.machine.Reset()
+        self.chip.ram.ZeroAll()
+        self.reset_time = self.machine.ElapsedVirtualTime.TimeElapsed.Ticks
+
+    def do_run(self, running):
+        self.running = bool(running) and not self.aborted
+
+    def do_read(self, address, count):
+        return [self.machine.SystemBus.ReadBytes(address, count)]
+
+    def do_write(self, address, data):
+        self.machine.SystemBus.WriteBytes(data, address)
+        self.cpu.ClearTranslationCache()  # it may have been code
+
+    def do_read_word(self, address):
+        return [self.machine.SystemBus.ReadDoubleWord(address)]
+
+    def do_write_word(self, address, value):
+        self.machine.SystemBus.WriteDoubleWord(address, value)
+
+    def do_progress(self):
+        elapsed = self.machine.ElapsedVirtualTime.TimeElapsed.Ticks - self.reset_time
+        return elapsed, self.cpu.ExecutedInstructions, self.cpu.PC.RawValue
+
+    def do_warnings(self):
+        return [Array[Byte](bytearray("\n".join(self.chip.warnings).encode("ascii")))]
+
+    def do_enter(self, pc, sp, lr, *registers):
+        """Reset the core alone, and point it at a function, with the FPU on."""
+        self.aborted = False
+        self.cpu.Reset()
+        self.chip.nvic.Reset()
+        self.point_at_vectors()
+        self.chip.nvic.WriteDoubleWord(CPACR, FULL_FPU_ACCESS)
+        for number, value in [(SP, sp), (LR, lr)] + list(enumerate(registers)):
+            self.cpu.SetRegister(number, RegisterValue.Create(value, 32))
+        self.cpu.PC = RegisterValue.Create(pc, 32)
+        self.cpu.Resume()
+        return [self.cpu.ExecutedInstructions]
+
+    def do_step(self, instructions):
+        """Run for as long as this many instructions take."""
+        self.emulation.RunFor(TimeInterval.FromTicks(instructions * 1000 // int(self.cpu.PerformanceInMips)))
+        state = self.cpu.ExecutedInstructions, self.cpu.PC.RawValue, self.cpu.GetRegister(0).RawValue
+        return state + (int(self.aborted),)
+
+    def do_reseed(self, seed, first):
+        self.se.reseed(seed, bytes(bytearray(first)))
+
+    def do_latency(self, on):
+        self.se.latency = bool(on)
+
+    def do_order(self, *arguments):
+        self.se.order(*arguments)
+
+    def do_cancel_orders(self):
+        self.se.cancel_orders()
+
+    def do_calls(self):
+        return self.se.calls, self.se.random_calls, self.se.hash_calls, self.se.random_bytes
+
+
+def _pipe(variable, access):
+    descriptor = int(Environment.GetEnvironmentVariable(variable))
+    return FileStream(SafeFileHandle(IntPtr(descriptor), True), access)
+
+
+def main(monitor, emulation):
+    commands = StreamReader(_pipe("PQBOARD_COMMANDS", FileAccess.Read))
+    replies = StreamWriter(_pipe("PQBOARD_REPLIES", FileAccess.Write))
+    lines = BlockingCollection[str]()
+
+    def listen():
+        # The pipe closes however the parent ends, and this thread is free however the firmware hangs.
+        try:
+            for line in iter(lambda: commands.ReadLine(), None):  # IronPython cannot bind the method
+                lines.Add(line)
+            Directory.Delete(Environment.GetEnvironmentVariable("PQBOARD_SCRATCH"), True)
+        finally:
+            Process.GetCurrentProcess().Kill()
+
+    Thread(ThreadStart(listen)).Start()
+    try:
+        monitor.Parse("include $CWD/assets/scripts/machine.resc")
+        monitor.Parse("logLevel 2")
+        Agent(emulation, sys.modules["efm32pg28"].chips[monitor.Machine], replies).serve(lines)
+    except Exception as error:
+        replies.Write("fatal %s\n" % " ".join(repr(error).split()))
+        replies.Flush()
+
+
+main(monitor, emulationManager.CurrentEmulation)
