@@ -8,6 +8,11 @@ from typing import TYPE_CHECKING
 
 # Imported on first use, so that a command loads only what it needs.
 _HOMES = {
+    "Board": "board.board",
+    "asset_path": "core.assets",
+    "doctor": "api.doctor",
+    "pyrenode3_environment": "toolchain.renode",
+    "run": "api.run",
     "Client": "board.client",
     "Finding": "core.results",
     "FirmwareError": "board.client",
@@ -31,10 +36,14 @@ __all__ = list(_HOMES)
 if TYPE_CHECKING:
     from pqboard.api.build import build as build
     from pqboard.api.dfr import dfr as dfr
+    from pqboard.api.doctor import doctor as doctor
+    from pqboard.api.run import run as run
+    from pqboard.board.board import Board as Board
     from pqboard.board.client import Client as Client
     from pqboard.board.client import FirmwareError as FirmwareError
     from pqboard.board.protocol import LinkError as LinkError
     from pqboard.board.protocol import Status as Status
+    from pqboard.core.assets import asset_path as asset_path
     from pqboard.core.errors import Inconclusive as Inconclusive
     from pqboard.core.errors import InputError as InputError
     from pqboard.core.errors import PqboardError as PqboardError
@@ -42,9 +51,10 @@ if TYPE_CHECKING:
     from pqboard.core.results import Finding as Finding
     from pqboard.core.results import Report as Report
     from pqboard.core.results import Result as Result
-    from pqboard.model.reference import Reference as Reference
     from pqboard.core.target import Target as Target
     from pqboard.core.target_file import load_target as load_target
+    from pqboard.model.reference import Reference as Reference
+    from pqboard.toolchain.renode import pyrenode3_environment as pyrenode3_environment
     from pqboard.toolchain.targets import builtin_target as builtin_target
 else:
 
