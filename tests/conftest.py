@@ -1,0 +1,26 @@
+import pytest
+
+
+@pytest.fixture(scope="session")
+def _renode():
+    from pqboard.board.referee import Referee
+
+    with Referee() as board:
+        board.latency = True  # waits until Renode is up
+        yield board
+
+
+@pytest.fixture
+def board(_renode):
+    """The one Renode of this test process, seeded with 1. Load an ELF into it, which resets it."""
+    _renode.reseed(1)
+    _renode.latency = True
+    yield _renode
+    _renode.pause()
+
+
+@pytest.fixture
+def referee(board):
+    """The same, for direct calls: the Secure Element answers at once."""
+    board.latency = False
+    return board
