@@ -30,15 +30,25 @@ _HOMES = {
     "builtin_target": "toolchain.targets",
     "load_target": "core.target_file",
     "dfr": "api.dfr",
+    "keygen": "api.operations",
+    "encrypt": "api.operations",
+    "decrypt": "api.operations",
+    "kat": "api.kat",
+    "demo": "api.demo",
 }
 __all__ = list(_HOMES)
 
 if TYPE_CHECKING:
     from pqboard.api.build import build as build
+    from pqboard.api.demo import demo as demo
     from pqboard.api.dfr import dfr as dfr
     from pqboard.api.doctor import doctor as doctor
     from pqboard.api.run import run as run
     from pqboard.board.board import Board as Board
+    from pqboard.api.kat import kat as kat
+    from pqboard.api.operations import decrypt as decrypt
+    from pqboard.api.operations import encrypt as encrypt
+    from pqboard.api.operations import keygen as keygen
     from pqboard.board.client import Client as Client
     from pqboard.board.client import FirmwareError as FirmwareError
     from pqboard.board.protocol import LinkError as LinkError

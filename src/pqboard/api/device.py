@@ -1,0 +1,130 @@
+"""Where the scheme runs: the virtual board, a kit on a serial port, or the reference model."""
+
+import secrets
+from collections.abc import Mapping
+from contextlib import ExitStack
+from dataclasses import dataclass
+from typing import Literal, Self
+
+from pqboard.board.board import Board
+from pqboard.board.client import Client
+from pqboard.core.assets import asset_path
+from pqboard.core.errors import InputError
+from pqboard.core.params import DEFAULT_CONFIG, ParameterSet, parameter_set
+from pqboard.model.reference import Reference
+from pqboard.toolchain.configs import Configuration, configuration
+from pqboard.toolchain.firmware import build_firmware
+from pqboard.toolchain.sources import ROOT, SourceTree
+
+On = Literal["board", "host"]
+
+
+class Host(Reference):
+    """The reference model, drawing coins from the operating system as the board does from its TRNG."""
+
+    def keygen(self, coins: bytes | None = None) -> tuple[bytes, bytes]:
+        return super().keygen(secrets.token_bytes(self.sizes.keygen_coins) if coins is None else coins)
+
+    def encrypt(self, pk: bytes, msg: bytes, coins: bytes | None = None) -> bytes:
+        return super().encrypt(
+            pk, msg, secrets.token_bytes(self.sizes.encrypt_coins) if coins is None else coins
+        )
+
+
+Cipher = Host | Client
+
+
+@dataclass(frozen=True)
+class Firmware:
+    """A set and a configuration. Unless the user `named` it, a kit may run any other of its scheme."""
+
+    params: ParameterSet
+    config: Configuration
+    named: bool
+
+    @property
+    def model(self) -> Host:
+        """What this firmware must agree with."""
+        decoder = "tracking" if self.config.slots.get("decoder") == "tracking" else "paper"
+        return Host(self.params, self.config.scheme, decoder)
+
+
+class Device:
+    """Checks the options at once, but starts Renode only at the first `connect`, and only once.
+
+    Unless calls are `timed`, the board's Secure Element answers at once, which is faster to emulate.
+    """
+
+    def __init__(
+        self, on: On, port: str | None, slots: Mapping[str, str] | None, *, timed: bool = False
+    ) -> None:
+        self.slots = dict(slots or {})
+        if on not in ("board", "host"):
+            raise InputError(f"cannot run on '{on}'; the choices are board, host")
+        if on == "host" and port is not None:
+            raise InputError("--on host runs the reference model, so it takes no --port")
+        if on == "host" and (others := sorted(self.slots.keys() - {"decoder"})):
+            raise InputError(f"--on host runs no firmware, so it takes no --{others[0]}")
+        if port is not None and self.slots:
+            option = f"--{next(iter(self.slots))}"
+            raise InputError(f"--port uses the firmware already on the kit; give {option} to `pqboard build`")
+        if port is not None and not port.strip():
+            raise InputError("--port is empty")
+        self.place = on if port is None else "port"
+        self._port, self._timed = port, timed
+        self._board: Board | None = None
+        self._client: Client | None = None
+        self._opened = ExitStack()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        with self._opened:
+            self._hang_up()
+
+    def firmware(self, set_name: str, config: str | None, default: str = DEFAULT_CONFIG) -> Firmware:
+        """Check a choice of firmware, without building it."""
+        params = parameter_set(set_name)
+        chosen = configuration(default if config is None else config).with_slots(self.slots)
+        if self.slots:
+            SourceTree(asset_path(ROOT)).units(chosen)
+        return Firmware(params, chosen, named=config is not None)
+
+    def connect(self, firmware: Firmware) -> Cipher:
+        """Something that runs `firmware`, until the next call."""
+        self._hang_up()
+        if self.place == "host":
+            return firmware.model
+        self._client = Client(self._boot(firmware) if self._port is None else self._port)
+        _require_firmware(self._client, firmware)
+        return self._client
+
+    def _boot(self, firmware: Firmware) -> str:
+        if self._board is None:
+            # With no image yet, Renode starts while the firmware builds.
+            self._board = self._opened.enter_context(Board(latency=self._timed))
+        self._board.load(build_firmware(firmware.params.name, firmware.config.name, slots=self.slots))
+        return self._board.port
+
+    def _hang_up(self) -> None:
+        if self._client is not None:
+            self._client.close()
+            self._client = None
+
+
+def config_name(cipher: Cipher) -> str | None:
+    """The configuration that really runs, which for the model is none."""
+    return cipher.info.config if isinstance(cipher, Client) else None
+
+
+def _require_firmware(client: Client, wanted: Firmware) -> None:
+    found = client.info
+    same_bytes = (found.params, found.scheme) == (wanted.params, wanted.config.scheme)
+    if not same_bytes or (wanted.named and found.config != wanted.config.name):
+        asked = wanted.config.name if wanted.named else f"a {wanted.config.scheme} configuration"
+        raise InputError(
+            f"{client.url}: the firmware there is {found.config} for {found.params.name}, not {asked} for "
+            f"{wanted.params.name}; flash another image, or use --set {found.params.name} "
+            f"--config {found.config}"
+        )

@@ -1,0 +1,31 @@
+"""The options that say where the scheme runs, and with which firmware."""
+
+import argparse
+from typing import Any
+
+from pqboard.cli.options import add_firmware, add_port, add_slots, chosen_slots
+from pqboard.core.params import DEFAULT_SET
+
+
+def add_device(parser: argparse.ArgumentParser) -> None:
+    add_firmware(parser)
+    parser.set_defaults(set=DEFAULT_SET)
+    add_place(parser)
+
+
+def add_place(parser: argparse.ArgumentParser) -> None:
+    add_slots(parser)
+    parser.add_argument(
+        "--on",
+        type=str.lower,
+        choices=("board", "host"),
+        default="board",
+        help="Renode (the default) or the reference model",
+    )
+    add_port(parser)
+
+
+def device_options(args: argparse.Namespace) -> dict[str, Any]:
+    """Those options, as the API's keyword arguments."""
+    place = {"on": args.on, "port": args.port, "slots": chosen_slots(args)}
+    return {"set_name": args.set, "config": args.config, **place}

@@ -1,0 +1,50 @@
+"""`pqboard kat`."""
+
+import argparse
+import typing
+
+from pqboard.api.kat import ALL, kat
+from pqboard.cli.device import add_place, device_options
+from pqboard.cli.options import add_seed
+from pqboard.cli.paths import require_outputs
+from pqboard.cli.results import add_outputs, deliver
+from pqboard.core.errors import InputError
+from pqboard.core.files import StrPath
+from pqboard.core.params import SETS, Scheme, parameter_set
+from pqboard.model.vectors import builtin_vectors
+from pqboard.toolchain.configs import configuration
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("files", nargs="*", metavar="F.rsp", help="vector files")
+    parser.add_argument(
+        "--builtin", action="store_true", help="also run pqboard's own vectors, for --set and --config"
+    )
+    parser.add_argument("--set", type=str.lower, metavar="S", help="the set of every file (default: all)")
+    parser.add_argument(
+        "--config",
+        type=str.lower,
+        metavar="C",
+        help="a configuration, or all (default: the file's tuned one)",
+    )
+    add_place(parser)
+    add_seed(parser)  # changes nothing: the files hold the coins
+    add_outputs(parser)
+
+
+def run(args: argparse.Namespace) -> int:
+    files = [*args.files, *(_builtin(args.set, args.config) if args.builtin else [])]
+    if not files:
+        raise InputError("no vector files were given; name some, or use --builtin")
+    outputs = {f"--{name}": getattr(args, name) for name in ("json", "junit", "sarif")}
+    require_outputs(
+        {option: path for option, path in outputs.items() if path not in (None, "-")},
+        {f"the vector file {path}": path for path in files},
+    )
+    return deliver(args, lambda: kat(files, **device_options(args)))
+
+
+def _builtin(set_name: str | None, config: str | None) -> list[StrPath]:
+    sets = list(SETS) if set_name in (None, ALL) else [parameter_set(set_name).name]
+    schemes = typing.get_args(Scheme) if config in (None, ALL) else [configuration(config).scheme]
+    return [builtin_vectors(name, scheme) for scheme in schemes for name in sets]

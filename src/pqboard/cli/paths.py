@@ -1,0 +1,30 @@
+"""Checking a command's output paths before it does any work."""
+
+from collections.abc import Mapping
+
+from pqboard.core.errors import InputError
+from pqboard.core.files import StrPath, require_writable, user_path
+
+
+def require_outputs(outputs: Mapping[str, StrPath], inputs: Mapping[str, StrPath] | None = None) -> None:
+    """Refuse an output that cannot be written, or is an input or another output under any name.
+
+    The keys name the files in messages: an output by its option, an input by what it is.
+    """
+    taken = {_identity(path): what for what, path in (inputs or {}).items()}
+    for option, path in outputs.items():
+        identity = _identity(path)
+        if identity in taken:
+            raise InputError(f"{path}: {option} would overwrite {taken[identity]}")
+        taken[identity] = f"the output of {option}"
+        require_writable(path)
+
+
+def _identity(path: StrPath) -> object:
+    try:
+        status = user_path(path).stat()
+    except FileNotFoundError:
+        return user_path(path).resolve()
+    except OSError as error:
+        raise InputError(f"{path}: cannot use it: {error.strerror}") from error
+    return status.st_dev, status.st_ino
