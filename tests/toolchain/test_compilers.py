@@ -2,10 +2,10 @@ import os
 import shutil
 
 import pytest
+from support.compile import compile_elf
 
 from pqboard import InputError, ToolError
 from pqboard.toolchain.compilers import find_compiler, installed_gcc
-from support.compile import compile_elf
 
 
 def script(path, body):

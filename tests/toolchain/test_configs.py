@@ -25,7 +25,7 @@ def test_a_row_inherits_what_it_does_not_set():
 
 def test_names_ignore_case_and_an_unknown_one_lists_the_rest():
     assert configuration("CCA") is CONFIGS["cca"]
-    with pytest.raises(InputError, match="unknown configuration 'fast'.*scalar, simd"):
+    with pytest.raises(InputError, match=r"unknown configuration 'fast'.*scalar, simd"):
         configuration("fast")
 
 

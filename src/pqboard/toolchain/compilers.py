@@ -59,6 +59,8 @@ class Compiler:
             target += ["--target=thumbv8m.main-none-eabihf", "-meabi", "gnu", "-Qunused-arguments"]
             target += ["-nostdinc", "-isystem", str(headers), f"-fdebug-prefix-map={headers}=clang"]
             target += ["-fomit-frame-pointer"]
+        elif self.libraries is not None:  # unpacked in the cache, yet the same image as if installed
+            target += [f"-fdebug-prefix-map={self.path.parents[1]}=/usr"]
         self._run([*self._driver, *target, *flags, "-c", source, "-o", str(output)], folder)
 
     def link(self, objects: Sequence[Path], output: Path, flags: Sequence[str], folder: Path) -> None:
@@ -167,5 +169,8 @@ def _unpack_gcc(root: Path) -> None:
     for package in root.glob("*.deb"):
         run_tool(["dpkg-deb", "-x", package.name, "."], root)
         package.unlink()
+    for other_core in root.glob("usr/lib/gcc/arm-none-eabi/*/thumb/*"):
+        if not other_core.name.startswith("v8-m.main"):
+            shutil.rmtree(other_core)  # over half of the unpacked size
     (root / "probe.c").write_text("int probe;\n")
     _unpacked_gcc(root).compile("probe.c", root / "probe.o", [], root)

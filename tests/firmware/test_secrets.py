@@ -1,0 +1,57 @@
+"""No call leaves a secret in its stack frames or in static RAM."""
+
+import pytest
+from support.firmware import Firmware, edited_tree
+
+from pqboard.model import cpa, ring
+from pqboard.toolchain.configs import CONFIGS
+
+# Two words: a lone spilled register is beyond what C can wipe.
+RUN_BYTES = 8
+
+
+def leftovers(firmware):
+    """The operations after which RAM holds a run of a secret that the call was given or made."""
+    machine, (n, q) = firmware.machine, (firmware.params.n, firmware.params.q)
+    _, sk, msg, ct = firmware.sample()
+    r2 = sk[: n // 8]
+    w = cpa.noisy_message(ring.from_bytes(ct[:n]), ring.from_bytes(ct[n : 2 * n]), ring.from_bits(r2), q)
+    secrets = []
+
+    def note_reply(command):
+        ((address, count),) = command.outputs
+        is_public_hash = command.kind == "hash" and machine.read(command.inputs[0][0], 1) in b"\0\3\4"
+        if not is_public_hash:
+            secrets.append(machine.read(address, count))
+
+    machine.mailbox.on_complete = note_reply
+    found = []
+    for name, operation in firmware.operations().items():
+        secrets[:] = [r2, msg, sk[-32:], ring.to_bytes(w)]
+        assert operation()[0] == 0
+        depth = firmware.last.stack_bytes
+        ram = machine.read(machine.memory.initial_sp - depth, depth)
+        ram += b"".join(each.data[:] for each in machine.memory.regions[:-1] if each.writable)
+        # Joined, because `direct` draws four bytes at a time.
+        joined = b"".join(secrets)
+        if any(joined[at : at + RUN_BYTES] in ram for at in range(0, len(joined) - RUN_BYTES + 1, 4)):
+            found.append(name)
+        machine.write(machine.memory.initial_sp - depth, bytes(depth))
+    return found
+
+
+@pytest.mark.parametrize("config", CONFIGS)
+def test_nothing_is_left_behind(config):
+    assert leftovers(Firmware("n256q256", config)) == []
+
+
+@pytest.mark.parametrize(
+    ("file", "line", "operation"),
+    [
+        ("rblwe/scheme/cca.c", "wipe(&work, sizeof work);", "decrypt"),
+        ("rblwe/scheme/cca.c", "wipe(coins, sizeof coins);", "keygen"),
+        ("rblwe/rng/pool.c", "wipe(pool.blocks[pool.first], RNG_BLOCK_BYTES);", "encrypt"),
+    ],
+)
+def test_a_missing_wipe_is_noticed(tmp_path, file, line, operation):
+    assert operation in leftovers(Firmware("n256q256", "cca", source=edited_tree(tmp_path, file, line, "")))
