@@ -36,7 +36,8 @@ def compile_elf(
     (folder / f"{name}.ld").write_text(
         "SECTIONS {\n"
         f"  .text {flash:#x} : {{ *(.vectors) *(.text*) *(.rodata*) }}\n"
-        f"  .data {ram:#x} : {{ *(.data*) }}\n"
+        f"  . = {ram:#x};\n"
+        "  .data : { *(.data*) }\n"
         "  .bss : { *(.bss*) *(COMMON) }\n"
         "  /DISCARD/ : { *(.ARM.exidx*) }\n"
         "}\n"
