@@ -178,7 +178,11 @@ class Agent(object):
         self.se.cancel_orders()
 
     def do_calls(self):
-        return self.se.calls, self.se.random_calls, self.se.hash_calls, self.se.random_bytes
+        return sys.modules["efm32pg28"].call_counts(self.se)
+
+    def do_window(self):
+        readings = self.chip.dwt.readings
+        return [end - readings[0][i] for i, end in enumerate(readings[1])] if len(readings) == 2 else []
 
 
 def _pipe(variable, access):

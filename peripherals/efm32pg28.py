@@ -55,6 +55,10 @@ def serve(peripheral, request):
         write(offset & ~3, int(request.Value) << shift & 0xFFFFFFFF, mask << shift & 0xFFFFFFFF)
 
 
+def call_counts(element):
+    return element.calls, element.random_calls, element.hash_calls, element.random_bytes
+
+
 def _within(address, count, base, size):
     return base <= address and address + count <= base + size
 
@@ -82,8 +86,8 @@ class Registers(object):
 class Dwt(object):
     """CYCCNT: one for each instruction, and one for each clock cycle asleep."""
 
-    def __init__(self, machine, cpu):
-        self._machine, self._cpu = machine, cpu
+    def __init__(self, machine, cpu, element):
+        self._machine, self._cpu, self._element = machine, cpu, element
         # Renode counts instructions at the end of a block, and a watched access ends one.
         machine.SystemBus.AddWatchpointHook(
             CYCCNT, SysbusAccessWidth.DoubleWord, Access.Read, lambda *_: None
@@ -92,6 +96,7 @@ class Dwt(object):
     def reset(self):
         self._control = self._count = 0
         self._mark = self._now()
+        self.readings = []  # how far things had come at the last two reads of CYCCNT
 
     def _now(self):
         if self._cpu.OnPossessedThread:
@@ -111,6 +116,7 @@ class Dwt(object):
         if offset != 4:
             return self._control if offset == 0 else 0
         self.catch_up()
+        self.readings = self.readings[-1:] + [self._mark[:2] + call_counts(self._element)]
         return self._count & 0xFFFFFFFF
 
     def write(self, offset, value, lanes):
@@ -129,8 +135,8 @@ class Chip(object):
         self.cpu, self.nvic = machine["sysbus.cpu"], machine["sysbus.nvic"]
         self.flash, self.ram, self.usart = (machine["sysbus." + name] for name in ("flash", "ram", "usart0"))
         self.blocks = {name: Registers(self, name) for name in RESET_VALUES}
-        self.dwt = Dwt(machine, self.cpu)
         self.secure_element = secure_element.SecureElement(self)
+        self.dwt = Dwt(machine, self.cpu, self.secure_element)
         for name, block in [("dwt", self.dwt)] + list(self.blocks.items()):
             _handlers[machine["sysbus." + name]] = (block.read, block.write)
         _handlers[machine["sysbus.semailbox"]] = (self._read_mailbox, self._write_mailbox)

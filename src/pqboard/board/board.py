@@ -22,12 +22,21 @@ class ProcessorCrash(ToolError):
 
 @dataclass(frozen=True)
 class SecureElementCalls:
-    """Commands since the last reset, and the random bytes they gave."""
+    """Commands, and the random bytes they gave."""
 
     total: int
     random: int
     hash: int
     random_bytes: int
+
+
+@dataclass(frozen=True)
+class TimedWindow:
+    """What happened between two reads of CYCCNT. `virtual_time` is in seconds."""
+
+    instructions: int
+    virtual_time: float
+    se_calls: SecureElementCalls
 
 
 def _require_range(name: str, value: int | None, lowest: int, highest: int | None = None) -> None:
@@ -79,6 +88,11 @@ class Board:
         if self._process is None:
             raise InputError("the board is not open; use it in a `with` block")
         return self._process
+
+    @property
+    def is_alive(self) -> bool:
+        """Whether the board is open and Renode has not failed."""
+        return self._process is not None and self._process.failure is None
 
     @property
     def port(self) -> str:
@@ -236,4 +250,11 @@ class Board:
 
     @property
     def se_calls(self) -> SecureElementCalls:
+        """The Secure Element's commands since reset."""
         return SecureElementCalls(*self._renode.ask("calls"))
+
+    @property
+    def timed_window(self) -> TimedWindow | None:
+        """The span between the firmware's last two reads of CYCCNT, if it has read it twice."""
+        counts = self._renode.ask("window")
+        return TimedWindow(counts[0], counts[1] / 1e9, SecureElementCalls(*counts[2:])) if counts else None

@@ -53,7 +53,7 @@ class RenodeProcess:
         self._unread, self._unsent = bytearray(), bytearray()
         self._buffers, self._asking = threading.Lock(), threading.Lock()
         self._unanswered = 0
-        self._failure: str | None = None
+        self.failure: str | None = None
         with contextlib.ExitStack() as cleanup:
             try:
                 self._start(command, cleanup)
@@ -116,7 +116,7 @@ class RenodeProcess:
             self._relay.join(_ANSWER_SECONDS)
 
     def close(self) -> None:
-        self._failure = "the board is closed"
+        self.failure = "the board is closed"
         self._cleanup.close()
 
     def ask(self, command: str, *arguments: Word) -> list[Any]:
@@ -139,8 +139,8 @@ class RenodeProcess:
             return [_value(word) for word in rest]
 
     def require_alive(self) -> None:
-        if self._failure:
-            raise ToolError(self._failure)
+        if self.failure:
+            raise ToolError(self.failure)
 
     def discard_uart(self) -> None:
         """Forget what the firmware sent and nobody has read."""
@@ -150,7 +150,7 @@ class RenodeProcess:
 
     def _fail(self, reason: str) -> None:
         said = "".join(f"\n  {line}" for line in list(self.log)[-8:])
-        self._failure = self._failure or reason + (f"; its last words:{said}" if said else "")
+        self.failure = self.failure or reason + (f"; its last words:{said}" if said else "")
         self._answers.put(["failed"])
 
     def _relay_until_exit(self) -> None:

@@ -1,0 +1,56 @@
+*** Settings ***
+Documentation       A cold start against a prefetched pool: the same outputs, with no TRNG call in the timed window.
+
+Resource            common.resource
+
+Suite Setup         Test Each Chosen Firmware
+
+Test Tags           needs:pool
+
+
+*** Test Cases ***
+Prefetching Takes The TRNG Out Of KeyGen
+    Prefetching Should Only Save Time    KeyGen
+
+Prefetching Takes The TRNG Out Of Encrypt
+    Prefetching Should Only Save Time    Encrypt
+
+Prefetching Takes The TRNG Out Of Masked Decrypt
+    [Tags]    needs:masked
+    Prefetching Should Only Save Time    Decrypt
+
+The DWT Sees A Quicker KeyGen
+    Discard Entropy
+    Generate Keys
+    ${cold}=    Get Last Reply
+    Prefetch Entropy
+    Generate Keys
+    ${prefetched}=    Get Last Reply
+    Should Be True    ${prefetched.dwt} < ${cold.dwt}
+
+Prefetched Bytes Are Used Once
+    Prefetch Entropy
+    ${first}=    Generate Keys
+    ${second}=    Generate Keys
+    Should Not Be Equal    ${first}[1]    ${second}[1]
+
+
+*** Keywords ***
+Prefetching Should Only Save Time
+    [Arguments]    ${operation}
+    ${example}=    Make Example    ${SEED}
+    Start Cold
+    ${cold_outputs}=    Perform    ${operation}    ${example}
+    ${cold}=    Get Timed Window
+    Start Cold
+    Prefetch Entropy
+    ${outputs}=    Perform    ${operation}    ${example}
+    ${prefetched}=    Get Timed Window
+
+    Should Be Equal    ${outputs}    ${cold_outputs}    Equal entropy gave different outputs    values=False
+    Should Be True    ${cold.se_calls.random} > 0    A cold start made no TRNG call
+    Should Be Equal As Integers    ${prefetched.se_calls.random}    0    TRNG calls despite prefetching
+    Should Be Equal    ${prefetched.se_calls.hash}    ${cold.se_calls.hash}
+    Should Be True    ${prefetched.virtual_time} < ${cold.virtual_time}
+    Set Test Message    ${cold.se_calls.random} TRNG calls in ${{round(1e6 * $cold.virtual_time)}} virtual µs;
+    Set Test Message    prefetched, ${{round(1e6 * $prefetched.virtual_time)}} µs    append=True
