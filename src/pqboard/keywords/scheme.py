@@ -10,6 +10,7 @@ from pqboard.api.kat import kat
 from pqboard.board.protocol import Reply, Status
 from pqboard.keywords.session import Data, Group, as_bytes
 from pqboard.model.vectors import builtin_vectors
+from pqboard.toolchain.configs import CONFIGS
 
 _SHOWN_FINDINGS = 5
 
@@ -72,7 +73,8 @@ class SchemeKeywords(Group):
         """Runs every record of a vector file, by default the built-in one for this firmware."""
         info = self._session.client.info
         self._session.disconnect()  # a port may take one client at a time
-        report = kat(path or builtin_vectors(info.params.name, info.scheme), port=self._session.port)
+        vectors = path or builtin_vectors(info.params.name, info.scheme)
+        report = kat(vectors, config=info.config if info.config in CONFIGS else None, port=self._session.port)
         if report.verdict != "pass":
             shown = (f"{each.file}:{each.line}: {each.message}" for each in report.findings[:_SHOWN_FINDINGS])
             raise AssertionError("\n".join([f"{len(report.findings)} record(s) do not match", *shown]))
