@@ -43,7 +43,8 @@ static const uint16_t sizes[2][KINDS] = {
      RBLWE_CCA_KEYGEN_COIN_BYTES, RBLWE_CCA_ENCRYPT_COIN_BYTES, RBLWE_SHARED_SECRET_BYTES, RBLWE_N,
      sizeof(identity)},
 };
-_Static_assert(RBLWE_CCA_SK_BYTES + RBLWE_CCA_CT_BYTES + RBLWE_MSG_BYTES <= COMMAND_DATA_BYTES, "Decrypt fits");
+_Static_assert(RBLWE_CCA_SK_BYTES + RBLWE_CCA_CT_BYTES + RBLWE_MSG_BYTES <= COMMAND_DATA_BYTES,
+               "Decrypt fits");
 
 static bool is_cca(void)
 {
@@ -52,7 +53,13 @@ static bool is_cca(void)
 
 static void describe(uint8_t *out)
 {
-    identity self = {PROTOCOL_VERSION, RBLWE_SET_ID, is_cca(), rblwe_import_key != NULL, HAL_CLOCK_HZ, {0}, {0}};
+    identity self = {
+        .version = PROTOCOL_VERSION,
+        .set_id = RBLWE_SET_ID,
+        .is_cca = is_cca(),
+        .is_masked = rblwe_import_key != NULL,
+        .clock_hz = HAL_CLOCK_HZ,
+    };
     memcpy(self.sizes, &sizes[is_cca()][PK], sizeof self.sizes);
     for (size_t i = 0; i < sizeof self.config && config_name[i]; i++) {
         self.config[i] = config_name[i];

@@ -7,7 +7,8 @@
 static int derive_secret(uint8_t *ss, uint8_t msg[RBLWE_MSG_BYTES], int status)
 {
     if (status == RBLWE_OK) {
-        status = hash_chain(ss, RBLWE_SHARED_SECRET_BYTES, TAG_SHARED_SECRET, &SE_LINK(msg, RBLWE_MSG_BYTES, SE_STOP));
+        status = hash_chain(ss, RBLWE_SHARED_SECRET_BYTES, TAG_SHARED_SECRET,
+                            &SE_LINK(msg, RBLWE_MSG_BYTES, SE_STOP));
     } else {
         wipe(ss, RBLWE_SHARED_SECRET_BYTES);
     }

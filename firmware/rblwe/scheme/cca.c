@@ -126,7 +126,8 @@ static int derive_rejection(uint8_t rejection[RBLWE_MSG_BYTES], const uint8_t *c
         SE_LINK(z, RBLWE_HASH_BYTES, &seed[1]),
         SE_LINK(ct_hash, sizeof ct_hash, SE_STOP),
     };
-    int status = hash_chain(ct_hash, sizeof ct_hash, TAG_CIPHERTEXT, &SE_LINK(ct, RBLWE_CCA_CT_BYTES, SE_STOP));
+    const se_descriptor whole = SE_LINK(ct, RBLWE_CCA_CT_BYTES, SE_STOP);
+    int status = hash_chain(ct_hash, sizeof ct_hash, TAG_CIPHERTEXT, &whole);
     return status == RBLWE_OK ? hash_chain(rejection, RBLWE_MSG_BYTES, TAG_REJECTION, seed) : status;
 }
 

@@ -46,7 +46,8 @@ void masked_decode(uint8_t msg[2 * RBLWE_MSG_BYTES], const uint8_t w[2 * RBLWE_N
     uint32_t top[2];
     memset(msg, 0, 2 * RBLWE_MSG_BYTES);
     for (size_t i = 0; i < RBLWE_N; i++) {
-        top_bit_of_sum(top, (uint8_t)(w[i] - RBLWE_DECODE_OFFSET(i)), w[RBLWE_N + i], random + RANDOM_BYTES * i);
+        uint8_t centred = (uint8_t)(w[i] - RBLWE_DECODE_OFFSET(i));
+        top_bit_of_sum(top, centred, w[RBLWE_N + i], random + RANDOM_BYTES * i);
         /* The message bit is the top bit's complement, which flips one share. */
         msg[i / 8] |= (top[0] ^ 1) << i % 8;
         msg[RBLWE_MSG_BYTES + i / 8] |= top[1] << i % 8;
