@@ -15,3 +15,12 @@
     udf #0
     .size \name, . - \name
 .endm
+
+/* Leaves no secret in the registers that a caller does not get back. */
+.macro clear_scratch
+    movs r0, #0
+    movs r1, #0
+    movs r2, #0
+    movs r3, #0
+    mov ip, r0
+.endm

@@ -1,0 +1,32 @@
+/* See guard.h. The outputs are the first argument and, unless its size is 0, the second. */
+#include "guard.h"
+#include "status.h"
+#include "thumb.inc"
+
+.macro guarded name, body, first_bytes, second_bytes=0
+function \name
+    push {r0-r2, lr}
+    mov r3, sp
+    bl \body
+    cmp r0, #GUARD_PASSED_WORD
+    bne 1f
+    movs r0, #RBLWE_OK
+    pop {r1-r3, pc}
+    udf #0
+1:  subs r1, r0, #RBLWE_ERR_FAULT /* a stray value, zero included, becomes a fault */
+    cmp r1, #-RBLWE_ERR_FAULT
+    it hs
+    mvnhs r0, #-RBLWE_ERR_FAULT - 1
+    str r0, [sp, #8]
+    ldr r0, [sp]
+    movw r1, #\first_bytes
+    bl wipe
+    .if \second_bytes
+    ldr r0, [sp, #4]
+    movw r1, #\second_bytes
+    bl wipe
+    .endif
+    ldr r0, [sp, #8]
+    pop {r1-r3, pc}
+end_function \name
+.endm

@@ -1,0 +1,55 @@
+/* The paper's decoder, eight coefficients at a time, alone (decoder.h) and after adding c2 (fused.h). */
+#include "params.h"
+#include "thumb.inc"
+
+/* Half of q more than the offset, so that a set top bit is a one. */
+#define OFFSET(i) ((RBLWE_DECODE_OFFSET(i) + RBLWE_Q / 2) & 0xFF)
+#define FIRST_OFFSETS (OFFSET(0) | OFFSET(1) << 8 | OFFSET(2) << 16 | OFFSET(3) << 24)
+#define TOP_BITS (0x01010101 * (RBLWE_Q / 2))
+
+offsets .req r3
+fours .req r8
+gatherer .req r9 /* moves bits 3 and 7 of each byte into the top byte */
+
+.macro decoder name, with_addend
+function \name
+    push {r4-r9, lr}
+    movw offsets, #FIRST_OFFSETS & 0xFFFF
+    movt offsets, #(FIRST_OFFSETS >> 16) & 0xFFFF
+    mov fours, #0x04040404
+    movw gatherer, #0x4081
+    movt gatherer, #0x0020
+    add lr, r1, #RBLWE_N
+    .balign 4
+1:  .irp byte, 0, 1, 2, 3, 4, 5, 6, 7
+    ldr r4, [r1, #8 * \byte]
+    ldr r5, [r1, #8 * \byte + 4]
+    usub8 r4, r4, offsets
+    uadd8 offsets, offsets, fours
+    .if \with_addend
+    ldr r6, [r2, #8 * \byte]
+    ldr r7, [r2, #8 * \byte + 4]
+    uadd8 r4, r4, r6
+    uadd8 r5, r5, r7
+    .endif
+    and r4, #TOP_BITS
+    usub8 r5, r5, offsets
+    lsrs r4, #4
+    and r5, #TOP_BITS
+    orrs r4, r5
+    mul r4, r4, gatherer
+    uadd8 offsets, offsets, fours
+    lsrs r4, #16 + RBLWE_LOG_Q
+    strb r4, [r0, #\byte]
+    .endr
+    adds r0, #8
+    adds r1, #64
+    adds r2, #64
+    cmp r1, lr
+    blo 1b
+    pop {r4-r9, pc}
+end_function \name
+.endm
+
+decoder decode_message, 0
+decoder decode_sum, 1

@@ -1,0 +1,47 @@
+/* See release.h. Assembly, because a compiler would merge the masks, and because after any one fault on
+ * an invalid ciphertext the outcome must not depend on a bit of a secret: every test is of whole words. */
+#include "params.h"
+#include "thumb.inc"
+
+function release_select
+    push {r4, r5}
+    subs r2, #1
+    sbcs r2, r2
+    subs r3, #1
+    sbcs r3, r3
+    .set offset, 0
+    .rept RBLWE_BINARY_BYTES / 4
+    ldr r4, [r1, #offset]
+    ldr r5, [r1, #offset + RBLWE_BINARY_BYTES]
+    eors r4, r5
+    ands r4, r2
+    ands r4, r3
+    eors r4, r5
+    str r4, [r0, #offset]
+    .set offset, offset + 4
+    .endr
+    clear_scratch
+    pop {r4, r5}
+    bx lr
+end_function release_select
+
+function release_confirm
+    push {r4-r6}
+    movs r3, #0
+    .set offset, 0
+    .rept RBLWE_BINARY_BYTES / 4
+    ldr r4, [r0, #offset]
+    ldr r5, [r1, #offset]
+    ldr r6, [r1, #offset + RBLWE_BINARY_BYTES]
+    eors r5, r4
+    eors r6, r4
+    orrs r2, r5
+    orn r3, r3, r6
+    .set offset, offset + 4
+    .endr
+    umull r0, r1, r2, r3 /* zero only if one of the two is */
+    movs r2, #0
+    orrs r0, r1
+    pop {r4-r6}
+    bx lr
+end_function release_confirm
