@@ -246,7 +246,7 @@ def gather() -> None:
             )
             if word:
                 store(register, word)
-        # The word shifted out at the bottom comes back negated at the top; what overflows there, at the bottom.
+        # The dropped word comes back negated at the top, and what overflows there at the bottom.
         emit(f"sub r7, {bias}, #{0x2000 * EACH_LANE * 7:#x}", f"add r7, {carry}", f"subs r7, {dropped}")
         emit("sbcs r3, r3", f"smlal r7, r3, r2, {weight}", f"adds r1, #{POINT}", f"subs {lowest}, r3")
         store("r7", 7)
