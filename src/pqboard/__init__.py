@@ -26,6 +26,12 @@ _HOMES = {
     "Status": "board.protocol",
     "ToolError": "core.errors",
     "build": "api.build",
+    "Replay": "api.replay",
+    "bench": "api.bench",
+    "check": "api.check",
+    "load_report": "core.saved",
+    "replay": "api.replay",
+    "timing": "api.timing",
     "Target": "core.target",
     "builtin_target": "toolchain.targets",
     "load_target": "core.target_file",
@@ -39,6 +45,7 @@ _HOMES = {
 __all__ = list(_HOMES)
 
 if TYPE_CHECKING:
+    from pqboard.api.bench import bench as bench
     from pqboard.api.build import build as build
     from pqboard.api.demo import demo as demo
     from pqboard.api.dfr import dfr as dfr
@@ -49,6 +56,11 @@ if TYPE_CHECKING:
     from pqboard.api.operations import decrypt as decrypt
     from pqboard.api.operations import encrypt as encrypt
     from pqboard.api.operations import keygen as keygen
+    from pqboard.api.check import check as check
+    from pqboard.api.dfr import dfr as dfr
+    from pqboard.api.replay import Replay as Replay
+    from pqboard.api.replay import replay as replay
+    from pqboard.api.timing import timing as timing
     from pqboard.board.client import Client as Client
     from pqboard.board.client import FirmwareError as FirmwareError
     from pqboard.board.protocol import LinkError as LinkError
@@ -65,6 +77,10 @@ if TYPE_CHECKING:
     from pqboard.core.target_file import load_target as load_target
     from pqboard.model.reference import Reference as Reference
     from pqboard.toolchain.renode import pyrenode3_environment as pyrenode3_environment
+    from pqboard.core.saved import load_report as load_report
+    from pqboard.core.target import Target as Target
+    from pqboard.core.target_file import load_target as load_target
+    from pqboard.model.reference import Reference as Reference
     from pqboard.toolchain.targets import builtin_target as builtin_target
 else:
 

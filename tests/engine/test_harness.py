@@ -8,7 +8,8 @@ SOURCE = """
 #include <stdint.h>
 uint8_t global_key[4];
 static int calls;
-__attribute__((noinline)) int randombytes(uint8_t *out, unsigned n) { for (;;) __asm__ volatile("" :: "r"(out), "r"(n)); }
+__attribute__((noinline)) int randombytes(uint8_t *out, unsigned n)
+{ for (;;) __asm__ volatile("" :: "r"(out), "r"(n)); }
 int copy(uint8_t *out, const volatile uint8_t *in, unsigned n) { while (n--) out[n] = in[n]; return calls++; }
 int wide(int a, uint64_t b, int c, uint64_t d) { return a + (b >> 32) + c + (d >> 32); }
 int parity(const uint8_t *in) { return in[0] & 7; }
@@ -27,12 +28,21 @@ args = [
 
 [[function]]
 name = "wide"
-args = [{ value = 1 }, { value = 0x2000000000, bits = 64 }, { value = -1 }, { value = 0x300000000, bits = 64 }]
+args = [
+  { value = 1 },
+  { value = 0x2000000000, bits = 64 },
+  { value = -1 },
+  { value = 0x300000000, bits = 64 },
+]
 
 [[function]]
 name = "shared"
 symbol = "copy"
-args = [{ name = "out", role = "output", bytes = 4 }, { role = "secret", hex = "80ff", shares = "add" }, { value = 4 }]
+args = [
+  { name = "out", role = "output", bytes = 4 },
+  { role = "secret", hex = "80ff", shares = "add" },
+  { value = 4 },
+]
 
 [[function]]
 name = "set-up"
@@ -41,12 +51,20 @@ setup = [{ call = "randombytes", args = ["made", 4] }]
 prepare = [{ call = "copy", args = ["key + 1", "made", 3] }]
 classes = [{}, { made = "flip" }]
 buffers = [{ name = "made", bytes = 4 }]
-args = [{ name = "out", role = "output", bytes = 4 }, { name = "key", symbol = "global_key", hex = "aa000000" }, { value = 4 }]
+args = [
+  { name = "out", role = "output", bytes = 4 },
+  { name = "key", symbol = "global_key", hex = "aa000000" },
+  { value = 4 },
+]
 
 [[function]]
 name = "wrong-output"
 like = "copy"
-args = [{ name = "out", role = "output", bytes = 1, equals = { hex = "01" } }, { hex = "01", flip = 7 }, { value = 1 }]
+args = [
+  { name = "out", role = "output", bytes = 1, equals = { hex = "01" } },
+  { hex = "01", flip = 7 },
+  { value = 1 },
+]
 
 [[function]]
 name = "parity"

@@ -15,7 +15,8 @@ HASH = (
     "str r0, [r2]; strd r3, r4, [r2, #4]; str r1, [r2, #12]; strd r3, r5, [r2, #16];"
     "movs r3, #20; str r3, [r7, #0x50]; ldr r3, =0x03000400; str r3, [r7]; str r2, [r7];"
     "adds r2, #12; str r2, [r7]; str r4, [r7]; {meanwhile};"
-    "2: ldr r3, [r7, #0x44]; lsls r3, r3, #11; bpl 2b; ldr r0, [r7, #0x54]; ubfx r0, r0, #16, #4; pop {{r4-r7}}; bx lr"
+    "2: ldr r3, [r7, #0x44]; lsls r3, r3, #11; bpl 2b;"
+    "ldr r0, [r7, #0x54]; ubfx r0, r0, #16, #4; pop {{r4-r7}}; bx lr"
 )
 
 
@@ -26,7 +27,8 @@ def machine(tmp_path_factory):
         sixth="ldr r0, [sp, #4]; bx lr",
         deep="push {r4, lr}; sub sp, #400; add sp, #400; pop {r4, pc}",
         mix="movs r1, #0; 1: lsrs r2, r0, #1; itte cs; addcs r1, r0; eorcs r1, r1, #9; rorcc r1, r1, #3;"
-        "uadd8 r3, r1, r0; push {r1}; sel r1, r1, r0; pop {r2}; add r1, r2; subs r0, #1; bne 1b; mov r0, r1; bx lr",
+        "uadd8 r3, r1, r0; push {r1}; sel r1, r1, r0; pop {r2}; add r1, r2;"
+        "subs r0, #1; bne 1b; mov r0, r1; bx lr",
         spin="1: b 1b",
         wild="nop; ldr r0, [r0]; bx lr",
         into_flash="adr r1, 1f; str r0, [r1]; bx lr; .balign 4; 1: nop",

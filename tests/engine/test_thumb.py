@@ -48,7 +48,7 @@ def step(machine, address, values):
 
 def test_reads_and_writes_cover_what_the_processor_does(tmp_path):
     rng = random.Random(1)
-    codes = list(random_encodings(rng, 4000))
+    codes = list(random_encodings(rng, 20_000))
     body = ";".join(
         ".byte " + ",".join(map(str, code + b"\x00\xbf" * (4 - len(code) // 2))) for code in codes
     )

@@ -1,5 +1,6 @@
 """Runs one check over a target's functions, and records what it takes to repeat the run."""
 
+import hashlib
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any
@@ -29,10 +30,36 @@ def provenance(target: Target, seed: int) -> dict[str, Any]:
     return {"seed": seed, "elf_sha256": target.elf.sha256, "tools": tools, "target": target.origin}
 
 
+def joined(reports: Sequence[Report]) -> Report:
+    """Several reports as one. Where they are of different images, each result carries its own provenance."""
+    first = reports[0].provenance
+    if all(each.provenance["elf_sha256"] == first["elf_sha256"] for each in reports):
+        return Report([result for each in reports for result in each.results], first)
+    results = [
+        replace(result, fields={**result.fields, "provenance": each.provenance})
+        for each in reports
+        for result in each.results
+    ]
+    hashes = "".join(each.provenance["elf_sha256"] for each in reports)
+    return Report(
+        results, {**first, "elf_sha256": hashlib.sha256(hashes.encode()).hexdigest(), "target": None}
+    )
+
+
 def finding_at(
-    elf: Elf, check: str, function: Function, kind: str, address: int, message: str, **details: Any
+    elf: Elf,
+    check: str,
+    function: Function,
+    kind: str,
+    address: int,
+    message: str,
+    *aspect: str,
+    **details: Any,
 ) -> Finding:
-    """A finding at an instruction. Its id differs between images, so it is unique in a joint report."""
+    """A finding at an instruction. Its id differs between images, so it is unique in a joint report.
+
+    `aspect` tells apart findings of one kind at one address.
+    """
     where = elf.locate(address)
-    identity = finding_id(elf.sha256, check, function.name, kind, address, details.get("model", ""))
+    identity = finding_id(elf.sha256, check, function.name, kind, address, details.get("model", ""), *aspect)
     return Finding(identity, kind, message, address, where.symbol, where.file, where.line, details)

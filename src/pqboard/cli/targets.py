@@ -42,3 +42,9 @@ def chosen_target(args: argparse.Namespace, set_name: str | None = None, config:
         compiler=args.compiler,
         optimize=args.optimize,
     )
+
+
+def target_unless_kit(args: argparse.Namespace) -> Target | None:
+    """As `chosen_target`; but with --port and nothing chosen, None: the kit says what it runs."""
+    is_chosen = args.target is not None or any(getattr(args, option) is not None for option in _BUILT_IN_ONLY)
+    return chosen_target(args) if is_chosen or args.port is None else None

@@ -41,7 +41,7 @@ class Table:
         return InputError(f"{self.place}: '{key}' {cause}")
 
     def require(self, key: str) -> None:
-        if key not in self:
+        if self.content.get(key) is None:
             raise self.error(key, "is missing")
 
     def get(self, key: str, *kinds: type) -> Any:

@@ -9,7 +9,7 @@ from pqboard.core.errors import InputError, suggestion
 
 CHECKS = ("bench", "timing", "audit", "leakage", "faults")
 DEFAULT_CHECKS = ("timing", "audit")
-BUDGETS = ("instructions", "cycles", "stack_bytes", "flash_bytes", "ram_bytes")
+BUDGETS = ("instructions", "cycles", "stack_bytes", "flash_bytes", "ram_bytes", "total_ram_bytes")
 
 Role = Literal["public", "secret", "random", "output"]
 Span = tuple[int, int]  # start, and one past the end

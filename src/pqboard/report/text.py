@@ -59,9 +59,10 @@ def describe(finding: Finding) -> str:
     return f"{source}{finding.kind}{inside}{address}: {finding.message} [{finding.id}]"
 
 
-def to_text(report: Report) -> str:
+def to_text(report: Report, *, passes: bool = True) -> str:
+    """A line for each result and finding. Without `passes`, only for the results that did not pass."""
     lines = []
-    for result in report.results:
+    for result in (each for each in report.results if passes or each.verdict != "pass"):
         figures = summary(result)
         lines.append(f"{result.verdict:<12} {result.check} {title(result)}{': ' if figures else ''}{figures}")
         if result.unseen:

@@ -11,10 +11,13 @@ from pqboard.core.elf import load_elf
 from pqboard.core.params import DEFAULT_CONFIG, DEFAULT_SET, HASH_BYTES, ParameterSet, parameter_set
 from pqboard.core.target import Target
 from pqboard.core.target_file import parse_toml, read_target
+from pqboard.toolchain.compilers import find_compiler
 from pqboard.toolchain.configs import Configuration, configuration
 from pqboard.toolchain.firmware import build_firmware
 
 _FIRST_TEMPLATE = "operations.toml.in"
+# The paper's configuration that gives the same protection.
+_COUNTERPARTS = {"tuned-cpa": "ct", "tuned-cca": "cca", "tuned-masked": "masked"}
 
 
 def builtin_target(
@@ -27,7 +30,8 @@ def builtin_target(
 ) -> Target:
     """The target of a built-in image, which is built if need be.
 
-    `slots` replaces choices, as in {"mul": "ntt"}; `compiler` is "gcc" or "clang"; `optimize` "Os", "O2" or "O3".
+    `slots` replaces choices, as in {"mul": "ntt"}; `compiler` is "gcc" or "clang";
+    `optimize` is "Os", "O2" or "O3".
     """
     params, chosen = parameter_set(set), configuration(config)
     image = build_firmware(params.name, chosen.name, slots=slots, compiler=compiler, optimize=optimize)
@@ -46,7 +50,8 @@ def describe_image(
         "scheme": config.scheme,
         "paper": config.is_paper,
         "masked": config.is_masked,
-        "standard": not changes,
+        "pool": config.slots["rng"] != "direct",
+        "standard": not changes and find_compiler().name == "gcc",
     }
     content = _read_templates(_sizes(params, config), facts)
     labels = [entry.pop("labels", {}) for entry in content["function"]]
@@ -55,6 +60,8 @@ def describe_image(
     target = read_target(content, name, asset_path("firmware", "targets"), load_elf(image), origin)
     functions = tuple(replace(each, labels=own) for each, own in zip(target.functions, labels, strict=True))
     shown = {key: value for key, value in origin.items() if key != "slots"} | changes.get("slots", {})
+    if config.name in _COUNTERPARTS:
+        shown["counterpart"] = _COUNTERPARTS[config.name]
     return replace(target, functions=functions, labels=shown)
 
 

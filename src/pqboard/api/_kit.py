@@ -1,0 +1,49 @@
+"""The built-in target's functions as commands of a kit's firmware."""
+
+from collections.abc import Callable, Mapping
+from functools import partial
+
+from pqboard.board.client import Client
+from pqboard.checks.timing_on_kit import TimedCall
+from pqboard.core.errors import Inconclusive, InputError
+from pqboard.core.target import Function, Target
+from pqboard.toolchain.targets import builtin_target
+
+_COMMANDS: dict[str, Callable[[Client, Mapping[str, bytes]], object]] = {
+    "rblwe_keygen": lambda client, _: client.keygen(),
+    "rblwe_encrypt": lambda client, values: client.encrypt(values["pk"], values["msg"]),
+    "rblwe_decrypt": lambda client, values: client.decrypt(values["sk"], values["ct"]),
+    "rblwe_decrypt_shared": lambda client, values: client.decrypt(values["sk"], values["ct"]),
+    "poly_mul_binary": lambda client, values: client.multiply(values["a"], values["bits"]),
+}
+
+
+def kit_target(client: Client, wanted: object) -> Target:
+    """The built-in target of the firmware that the kit runs, which must be `wanted` if that is given."""
+    running = {"set": client.info.params.name, "config": client.info.config}
+    if wanted is None:
+        return builtin_target(running["set"], running["config"])
+    if not isinstance(wanted, Target) or "path" in wanted.origin:
+        raise InputError("a serial port reaches only the built-in firmware, not a target file's functions")
+    if any(wanted.origin[key] != value for key, value in running.items()):
+        raise InputError(
+            f"{client.url} runs {' '.join(running.values())}, not {wanted.origin['set']} {wanted.origin['config']}"
+        )
+    return wanted
+
+
+def is_on_kit(function: Function) -> bool:
+    return function.symbol in _COMMANDS
+
+
+def timed_call(client: Client, function: Function) -> TimedCall:
+    if not is_on_kit(function):
+        raise Inconclusive(f"the UART protocol has no command that times {function.symbol}")
+    return partial(_time, client, function)
+
+
+def _time(client: Client, function: Function, values: Mapping[str, bytes]) -> int:
+    is_prefetched = any(step.symbol == "rblwe_prefetch" for step in function.prepare)
+    (client.prefetch if is_prefetched else client.discard)()
+    _COMMANDS[function.symbol](client, values)
+    return client.last.dwt

@@ -1,0 +1,54 @@
+"""Running one saved finding again."""
+
+import importlib
+from dataclasses import dataclass
+
+from pqboard.api.targets import TargetLike, as_target, reopen
+from pqboard.checks.listing import listing
+from pqboard.core.errors import InputError, suggestion
+from pqboard.core.files import StrPath
+from pqboard.core.results import Finding, Report, Result
+from pqboard.core.saved import load_report
+from pqboard.core.target import CHECKS
+
+
+@dataclass(frozen=True)
+class Replay:
+    """`steps` tell what happened this time, and `instructions` are those around the finding."""
+
+    finding: Finding
+    recurred: bool
+    steps: list[str]
+    instructions: list[str]
+
+
+def replay(results: Report | StrPath, finding_id: str, *, target: TargetLike = None) -> Replay:
+    """Run a finding again with its saved seed. `target` is needed only if the target file has moved."""
+    report, name = (
+        (results, "the report") if isinstance(results, Report) else (load_report(results), str(results))
+    )
+    result, finding = _find(report, name, finding_id.strip().lower())
+    provenance = result.fields.get("provenance", report.provenance)
+    if (
+        result.check not in CHECKS
+        or not isinstance(provenance, dict)
+        or type(provenance.get("seed")) is not int
+    ):
+        raise InputError(f"{name}: finding {finding.id} has no check and seed to run again")
+    chosen = reopen(provenance.get("target")) if target is None else as_target(target)
+    if chosen.elf.sha256 != provenance.get("elf_sha256"):
+        raise InputError(f"{name}: {chosen.elf.name} has changed since these results; run the check again")
+    run = importlib.import_module(f"pqboard.api.{result.check}").replay_finding
+    steps = run(chosen, chosen.function(result.function), provenance["seed"], result, finding)
+    around = [] if finding.address is None else listing(chosen.elf, finding.address)
+    return Replay(finding, steps is not None, steps or [], around)
+
+
+def _find(report: Report, name: str, finding_id: str) -> tuple[Result, Finding]:
+    for result in report.results:
+        for finding in result.findings:
+            if finding.id.lower() == finding_id:
+                return result, finding
+    ids = [each.id for each in report.findings]
+    hint = suggestion(finding_id, ids) or (f"; the first is {ids[0]}" if ids else "; it has no findings")
+    raise InputError(f"{name}: no finding '{finding_id}'{hint}")

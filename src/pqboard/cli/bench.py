@@ -1,0 +1,77 @@
+"""pqboard bench"""
+
+import argparse
+from functools import partial
+
+from pqboard.api.bench import bench
+from pqboard.cli import options
+from pqboard.cli.results import deliver
+from pqboard.cli.targets import add_check_arguments, chosen_target, target_unless_kit
+from pqboard.core.errors import InputError
+from pqboard.core.params import SETS
+from pqboard.core.progress import progress
+from pqboard.core.results import Report
+from pqboard.core.target import Target
+from pqboard.report import costs
+from pqboard.toolchain.configs import CONFIGS
+
+_ALL = "all"
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.epilog = "--set and --config also take `all`."
+    add_check_arguments(parser)
+    options.add_port(parser)
+    parser.add_argument(
+        "--jobs", type=options.at_least(1), metavar="N", help="processes (default: all cores)"
+    )
+    parser.add_argument(
+        "--also",
+        action="append",
+        default=[],
+        metavar="TARGET",
+        help="another target file to measure; may repeat",
+    )
+    parser.add_argument("--profile", action="store_true", help="print each call's cost by function")
+    parser.add_argument("--baseline", metavar="RESULT.json", help="show the change since this saved run")
+    parser.add_argument(
+        "--tolerance", type=float, metavar="PCT", help="growth over the baseline that is a finding"
+    )
+    parser.add_argument("--markdown", metavar="F", help="the tables as Markdown")
+    parser.add_argument("--csv", metavar="F", help="the figures as CSV")
+
+
+def run(args: argparse.Namespace) -> int:
+    def produce() -> Report:
+        first, *rest = _targets(args)
+        return bench(
+            first,
+            also=[*rest, *args.also],
+            functions=args.function,
+            seed=args.seed,
+            baseline=args.baseline,
+            tolerance=args.tolerance,
+            jobs=args.jobs,
+            port=args.port,
+        )
+
+    show = partial(costs.to_text, profile=args.profile)
+    return deliver(args, produce, show, markdown=costs.to_markdown, csv=costs.to_csv)
+
+
+def _targets(args: argparse.Namespace) -> list[Target | None]:
+    if _ALL not in (args.set, args.config):
+        return [target_unless_kit(args)]
+    if args.port is not None:
+        raise InputError("a kit runs one image, so --port cannot go with `all`")
+    sets, configs = (
+        SETS if args.set == _ALL else [args.set],
+        CONFIGS if args.config == _ALL else [args.config],
+    )
+    targets: list[Target | None] = []
+    with progress("building", len(sets) * len(configs), "images") as bar:
+        for set_name in sets:
+            for config in configs:
+                targets.append(chosen_target(args, set_name, config))
+                bar.update()
+    return targets

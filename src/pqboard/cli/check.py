@@ -1,0 +1,30 @@
+"""pqboard check"""
+
+import argparse
+
+from pqboard.api.check import check
+from pqboard.cli import options
+from pqboard.cli.results import deliver
+from pqboard.cli.targets import add_check_arguments, chosen_target
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    add_check_arguments(parser)
+    options.add_workers(parser)
+    parser.add_argument("--measurements", type=options.at_least(1), metavar="N", help="for timing")
+    parser.add_argument("--traces", type=options.at_least(1), metavar="N", help="for leakage")
+
+
+def run(args: argparse.Namespace) -> int:
+    return deliver(
+        args,
+        lambda: check(
+            chosen_target(args),
+            functions=args.function,
+            seed=args.seed,
+            measurements=args.measurements,
+            traces=args.traces,
+            jobs=args.jobs,
+            scheduler=args.scheduler,
+        ),
+    )

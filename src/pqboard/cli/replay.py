@@ -1,0 +1,22 @@
+"""pqboard replay"""
+
+import argparse
+
+from pqboard.api.replay import replay
+from pqboard.core.errors import Inconclusive
+from pqboard.report.text import describe, printable
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("results", metavar="RESULT.json", help="saved by a check's --json")
+    parser.add_argument("id", metavar="ID", help="the finding's id")
+    parser.add_argument("--target", metavar="F", help="the target file, if it has moved")
+
+
+def run(args: argparse.Namespace) -> int:
+    again = replay(args.results, args.id, target=args.target)
+    for line in (describe(again.finding), "", *again.instructions, "", *again.steps):
+        print(printable(line))
+    if not again.recurred:
+        raise Inconclusive(f"finding {again.finding.id} did not recur; has the target file changed?")
+    return 1
