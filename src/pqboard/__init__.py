@@ -9,10 +9,6 @@ from typing import TYPE_CHECKING
 # Imported on first use, so that a command loads only what it needs.
 _HOMES = {
     "Board": "board.board",
-    "asset_path": "core.assets",
-    "doctor": "api.doctor",
-    "pyrenode3_environment": "toolchain.renode",
-    "run": "api.run",
     "Client": "board.client",
     "Finding": "core.results",
     "FirmwareError": "board.client",
@@ -21,46 +17,49 @@ _HOMES = {
     "LinkError": "board.protocol",
     "PqboardError": "core.errors",
     "Reference": "model.reference",
+    "Replay": "api.replay",
     "Report": "core.results",
     "Result": "core.results",
     "Status": "board.protocol",
-    "ToolError": "core.errors",
-    "build": "api.build",
-    "Replay": "api.replay",
-    "bench": "api.bench",
-    "check": "api.check",
-    "load_report": "core.saved",
-    "replay": "api.replay",
-    "timing": "api.timing",
     "Target": "core.target",
+    "ToolError": "core.errors",
+    "asset_path": "core.assets",
+    "bench": "api.bench",
+    "build": "api.build",
     "builtin_target": "toolchain.targets",
-    "load_target": "core.target_file",
-    "dfr": "api.dfr",
-    "keygen": "api.operations",
-    "encrypt": "api.operations",
+    "check": "api.check",
     "decrypt": "api.operations",
-    "kat": "api.kat",
     "demo": "api.demo",
+    "dfr": "api.dfr",
+    "doctor": "api.doctor",
+    "encrypt": "api.operations",
+    "kat": "api.kat",
+    "keygen": "api.operations",
+    "load_report": "core.saved",
+    "load_target": "core.target_file",
+    "pyrenode3_environment": "toolchain.renode",
+    "replay": "api.replay",
+    "run": "api.run",
+    "timing": "api.timing",
 }
 __all__ = list(_HOMES)
 
 if TYPE_CHECKING:
     from pqboard.api.bench import bench as bench
     from pqboard.api.build import build as build
+    from pqboard.api.check import check as check
     from pqboard.api.demo import demo as demo
     from pqboard.api.dfr import dfr as dfr
     from pqboard.api.doctor import doctor as doctor
-    from pqboard.api.run import run as run
-    from pqboard.board.board import Board as Board
     from pqboard.api.kat import kat as kat
     from pqboard.api.operations import decrypt as decrypt
     from pqboard.api.operations import encrypt as encrypt
     from pqboard.api.operations import keygen as keygen
-    from pqboard.api.check import check as check
-    from pqboard.api.dfr import dfr as dfr
     from pqboard.api.replay import Replay as Replay
     from pqboard.api.replay import replay as replay
+    from pqboard.api.run import run as run
     from pqboard.api.timing import timing as timing
+    from pqboard.board.board import Board as Board
     from pqboard.board.client import Client as Client
     from pqboard.board.client import FirmwareError as FirmwareError
     from pqboard.board.protocol import LinkError as LinkError
@@ -73,14 +72,11 @@ if TYPE_CHECKING:
     from pqboard.core.results import Finding as Finding
     from pqboard.core.results import Report as Report
     from pqboard.core.results import Result as Result
-    from pqboard.core.target import Target as Target
-    from pqboard.core.target_file import load_target as load_target
-    from pqboard.model.reference import Reference as Reference
-    from pqboard.toolchain.renode import pyrenode3_environment as pyrenode3_environment
     from pqboard.core.saved import load_report as load_report
     from pqboard.core.target import Target as Target
     from pqboard.core.target_file import load_target as load_target
     from pqboard.model.reference import Reference as Reference
+    from pqboard.toolchain.renode import pyrenode3_environment as pyrenode3_environment
     from pqboard.toolchain.targets import builtin_target as builtin_target
 else:
 

@@ -32,6 +32,7 @@ def machine(tmp_path_factory):
         spin="1: b 1b",
         wild="nop; ldr r0, [r0]; bx lr",
         into_flash="adr r1, 1f; str r0, [r1]; bx lr; .balign 4; 1: nop",
+        pair="nop; ldrd r0, r1, [r0]; bx lr",
         jump="bx r0",
         undefined="nop; udf #1",
         recurse="push {r4, lr}; bl recurse",
@@ -94,6 +95,7 @@ def test_the_path_marks_skipped_slots_and_the_profile_adds_up(machine):
     [
         ("wild", 0xDEADBEE0, 2, "read unmapped memory at 0xdeadbee0"),
         ("wild", 0, 2, "null pointer"),
+        ("pair", 0x08000002, 2, "word-aligned address, but has 0x08000002"),
         ("into_flash", 0, 2, "wrote read-only memory"),
         ("jump", 0x12345679, 0, "jumped to 0x12345678"),
         ("jump", 0x08000000, 0, "not Thumb code"),

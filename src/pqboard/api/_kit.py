@@ -26,9 +26,8 @@ def kit_target(client: Client, wanted: object) -> Target:
     if not isinstance(wanted, Target) or "path" in wanted.origin:
         raise InputError("a serial port reaches only the built-in firmware, not a target file's functions")
     if any(wanted.origin[key] != value for key, value in running.items()):
-        raise InputError(
-            f"{client.url} runs {' '.join(running.values())}, not {wanted.origin['set']} {wanted.origin['config']}"
-        )
+        asked = " ".join(wanted.origin[key] for key in running)
+        raise InputError(f"{client.url} runs {' '.join(running.values())}, not {asked}")
     return wanted
 
 

@@ -35,9 +35,8 @@ def timing(
     `measurements` counts both classes; the default is 10,000, or fewer for a long function.
     """
     if measurements is not None and not FEWEST_MEASUREMENTS <= measurements <= MOST_MEASUREMENTS:
-        raise InputError(
-            f"measurements must be from {FEWEST_MEASUREMENTS} to {MOST_MEASUREMENTS:,}, but is {measurements:,}"
-        )
+        allowed = f"from {FEWEST_MEASUREMENTS} to {MOST_MEASUREMENTS:,}"
+        raise InputError(f"measurements must be {allowed}, but is {measurements:,}")
     used = resolve_seed(seed)
     if port is not None:
         return _on_kit(port, target, functions, used, measurements or DEFAULT_MEASUREMENTS)

@@ -78,6 +78,8 @@ def examine(
             bar.update(sum(each.total() for each in part.histograms))
     fields = {**statistics(tally.histograms, "modelled cycles"), "unequal_pairs": tally.unequal_pairs}
     if tally.first_unequal is None:
+        if fields["distinct_cycle_counts"] > 1:
+            fields["summary"] += "; the time varies with masks or entropy alone, which `audit` follows"
         return Result("timing", function.name, fields, unseen=unseen or too_few(measurements))
     cycles, address = compare_pair(harness, tally.first_unequal)
     message = (

@@ -5,7 +5,7 @@ import re
 from typing import Any
 
 from pqboard.engine.library import native
-from pqboard.engine.thumb import PC, Instruction, decode, register_set, registers
+from pqboard.engine.thumb import PC, SP, Instruction, decode, register_set, registers
 
 _MULTIPLIES = re.compile("muls?|ml[as]|[su]m(ul|la|ls|ua|us|mu|ml|aa).*|usada?8")
 # The table names SEL, UADD8 and USUB8; the rest of that unit's instructions are taken to match.
@@ -33,6 +33,10 @@ def native_instruction(code: bytes) -> Any:
     entry.cycles, entry.needs = 1, instruction.reads
     if instruction.transferred:
         entry.cycles, entry.needs = len(instruction.transferred), instruction.address_registers
+        is_wide = len(instruction.transferred) > 1 or name.startswith(("v", "ldm", "stm"))
+        if is_wide and not instruction.address_registers & (1 << SP | 1 << PC):
+            entry.kind |= lib.NEEDS_ALIGNMENT
+            entry.base = instruction.address_registers.bit_length() - 1
         entry.late = 1 << instruction.transferred[-1] if instruction.is_load else 0
     elif _MULTIPLIES.fullmatch(name):
         entry.needs, entry.late = _factors(instruction), instruction.writes & 0xFFFF

@@ -46,6 +46,9 @@ def explain(machine: "Machine", status: int) -> CallFailed:
     if native.state == lib.BAD_ACCESS and native.fault_kind in _ACCESSES:
         cause = f"{_ACCESSES[native.fault_kind]} at 0x{address:08x}{_advice(machine, address)}"
         return CallFailed("crash", location, cause, address)
+    if native.state == lib.UNALIGNED:
+        cause = f"`{machine.code.text(pc)}` needs a word-aligned address, but has 0x{address:08x}"
+        return CallFailed("crash", location, cause, address)
     if native.state in (lib.BAD_ACCESS, lib.NOT_CODE):
         return CallFailed("crash", location, f"jumped to 0x{address:08x}, where there is no code", address)
     now = machine.register(thumb.PC)

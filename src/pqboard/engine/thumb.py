@@ -113,7 +113,7 @@ def _spell(code: bytes, address: int) -> tuple[str, str]:
         _local.capstone = capstone.Cs(capstone.CS_ARCH_ARM, mode)
         _local.capstone.syntax = capstone.CS_OPT_SYNTAX_NOREGNAME
     for _, _, mnemonic, operands in _local.capstone.disasm_lite(code, address, 1):
-        if not _is_neon(code):
+        if not _is_neon(code) and not mnemonic.startswith(("fldm", "fstm")):  # no compiler emits those
             return mnemonic, operands.lower()
     return "undefined", "0x" + code.hex()
 

@@ -51,8 +51,9 @@ def grids(results: list[Result]) -> list[Grid]:
                 "against",
                 "gain on ours",
                 "gain on authors' silicon",
-            ]
-            + ["modelled cycles, no overlap", "gain on silicon, no overlap"],
+                "modelled cycles, no overlap",
+                "gain on silicon, no overlap",
+            ],
             [*_gains(index)],
         ),
     ]
@@ -112,8 +113,8 @@ def _ratio(over: int | None, under: int | None) -> str:
     return f"{over / under:.2f}×" if over and under else ""
 
 
-def _saving(cold: int | None, prefetched: int | None) -> str:
-    return f"{1 - prefetched / cold:.1%}" if cold and prefetched else ""
+def _saving(over: int | None, under: int | None) -> str:
+    return f"{1 - under / over:.1%}" if over and under else ""
 
 
 def _row(result: Result) -> list[str]:

@@ -88,6 +88,11 @@ static void on_instruction(void *uc, uint64_t address, uint32_t size, void *data
     }
     /* Never inside an IT block, where Unicorn would run on: a stopped run can be resumed exactly. */
     if (c->instructions >= m->limit && !c->it_slots && !(i->kind & IS_RETURN_POINT)) return stop(m, LIMIT_REACHED);
+    if ((i->kind & NEEDS_ALIGNMENT) && read_register(m, i->base) % 4) {
+        c->pc = pc;
+        m->fault_address = read_register(m, i->base);
+        return stop(m, UNALIGNED);
+    }
     if (i->kind & (IS_WATCHED | IS_RETURN_POINT | IS_UNDEFINED)) {
         if (i->kind & IS_UNDEFINED) {
             c->pc = pc;

@@ -27,7 +27,8 @@ enum {
     IS_MULS = 16384,
     IS_WATCHED = 32768,  /* Python is called before it runs */
     IS_RETURN_POINT = 65536,
-    IS_UNDEFINED = 131072
+    IS_UNDEFINED = 131072,
+    NEEDS_ALIGNMENT = 262144 /* `base` must be a multiple of 4, which Unicorn does not check */
 };
 
 struct instruction {
@@ -40,7 +41,7 @@ struct instruction {
     uint8_t size;          /* 0 until decoded */
     uint8_t cycles;
     uint8_t it_slots;
-    uint8_t dividend, divisor, is_signed;
+    uint8_t base, dividend, divisor, is_signed;
 };
 
 struct code_region {
@@ -61,7 +62,7 @@ struct core {
     bool can_pair, folded, folded_on_flags, after_stack_list, set_flags, moved_sp;
 };
 
-enum { RUNNING, RETURNED, LIMIT_REACHED, STOPPED, BAD_ACCESS, NOT_CODE, UNDEFINED, EXCEPTION };
+enum { RUNNING, RETURNED, LIMIT_REACHED, STOPPED, BAD_ACCESS, NOT_CODE, UNDEFINED, UNALIGNED, EXCEPTION };
 
 struct machine;
 /* Called for each slot before it runs, with `core` already counting it. A skipped IT slot is reported

@@ -1,0 +1,41 @@
+import csv
+import json
+from xml.etree import ElementTree
+
+from pqboard import Finding, Report, Result
+from pqboard.report import costs
+from pqboard.report.junit import to_junit
+from pqboard.report.sarif import to_sarif
+from pqboard.report.text import to_text
+
+NASTY = '=x<b>&"|[a](b)\x1b[2J\0'
+REPORT = Report(
+    [
+        Result("audit", "f", findings=[Finding("a1", "branch", NASTY, 8, NASTY, "my src/é.c", 12)]),
+        Result("timing", "g", unseen="never read"),
+        Result("bench", NASTY, {"instructions": 1234}),
+    ]
+)
+
+
+def test_junit_fails_findings_and_errs_on_inconclusive_results():
+    suite = ElementTree.fromstring(to_junit(REPORT).encode()).find("testsuite")
+    assert [suite.get(key) for key in ("tests", "failures", "errors")] == ["3", "1", "1"]
+    assert [case[0].tag for case in suite] == ["failure", "error", "system-out"]
+    assert "my src/é.c:12" in suite[0][0].text
+
+
+def test_sarif_has_the_line_and_does_not_hide_an_inconclusive_result():
+    (run,) = json.loads(to_sarif(REPORT))["runs"]
+    (result,) = run["results"]
+    place = result["locations"][0]["physicalLocation"]
+    assert (place["artifactLocation"]["uri"], place["region"]["startLine"]) == ("my%20src/%C3%A9.c", 12)
+    assert [rule["id"] for rule in run["tool"]["driver"]["rules"]] == [result["ruleId"]] == ["audit/branch"]
+    assert not run["invocations"][0]["executionSuccessful"]
+
+
+def test_names_stay_text_in_terminals_spreadsheets_and_markdown():
+    assert "\x1b" not in to_text(REPORT) + costs.to_text(REPORT)
+    row = list(csv.DictReader(costs.to_csv(REPORT).splitlines()))[2]
+    assert (row["function"][:3], row["instructions"]) == ("'=x", "1234")
+    assert r'| =x\<b\>\&"\|\[a\](b)' in costs.to_markdown(REPORT)
