@@ -25,7 +25,7 @@ int constant(const volatile uint8_t *secret, const uint8_t *guess) {
 unsigned divide(const unsigned *secret, unsigned by) { return *secret / by; }
 int ignore(const uint8_t *secret, const uint8_t *guess) { return guess[0]; }
 int crash(const uint8_t *secret) { return secret[0] + *(volatile int *)0xdead0000; }
-int crash_rarely(const uint8_t *secret) { return *(const volatile uint8_t *)((uintptr_t)secret + (secret[0] == 7) * 0x40000000u); }
+int crash_rarely(const volatile uint8_t *secret) { return secret[(secret[0] == 7) << 30]; }
 int noisy(const volatile uint8_t *secret, const uint8_t *mask) {
     for (volatile int i = 0; i < 8 * mask[0]; i++) {}
     return secret[0];
