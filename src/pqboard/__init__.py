@@ -29,6 +29,8 @@ _HOMES = {
     "builtin_target": "toolchain.targets",
     "check": "api.check",
     "decrypt": "api.operations",
+    "kat": "api.kat",
+    "leakage": "api.leakage",
     "demo": "api.demo",
     "dfr": "api.dfr",
     "doctor": "api.doctor",
@@ -52,6 +54,7 @@ if TYPE_CHECKING:
     from pqboard.api.dfr import dfr as dfr
     from pqboard.api.doctor import doctor as doctor
     from pqboard.api.kat import kat as kat
+    from pqboard.api.leakage import leakage as leakage
     from pqboard.api.operations import decrypt as decrypt
     from pqboard.api.operations import encrypt as encrypt
     from pqboard.api.operations import keygen as keygen

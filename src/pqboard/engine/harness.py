@@ -42,11 +42,12 @@ class Harness:
     def stage(self, changes: Sequence[Change] = (), *labels: str | int, zero_masks: bool = False) -> None:
         """Stand at the function's entry with a class's changes made. `labels` name the call's randomness.
 
-        `zero_masks` zeroes all fresh masks, the TRNG's excepted: first shares and `random` arguments.
+        `zero_masks` zeroes first shares and `random` arguments. A health test would refuse zeros from the
+        TRNG, so it and the random stubs give the same bytes in every call, which mask no more than zeros.
         """
         machine = self.machine
         machine.restore(self._ready)
-        machine.reseed(child_seed(self.seed, "entropy", *labels))
+        machine.reseed(child_seed(self.seed, "entropy", *(() if zero_masks else labels)))
         self.values = dict(self.fixed)
         for change in changes:
             self.values[change.name] = self._changed(change, labels)
@@ -68,8 +69,12 @@ class Harness:
         return call
 
     def call(self, changes: Sequence[Change] = (), *labels: str | int) -> Call:
-        """One whole call. Outputs are checked only for the fixed class, for which `equals` is written."""
+        """One whole call."""
         self.stage(changes, *labels)
+        return self.conclude(changes)
+
+    def conclude(self, changes: Sequence[Change]) -> Call:
+        """Finish a class's call. Outputs are checked only for the fixed class, for which `equals` is written."""
         call = self.finish(verify=not changes)
         _require_return(self.function.symbol, call, self.function.returns)
         return call

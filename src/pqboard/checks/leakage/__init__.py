@@ -1,0 +1,1 @@
+"""Power leakage: TVLA over simulated traces, their export, and a template attack."""

@@ -1,0 +1,78 @@
+"""Welch's t from integer sums. They are exact, so they merge to the same result in any order."""
+
+from typing import Self
+
+import numpy as np
+
+from pqboard.engine.library import native
+
+THRESHOLD = 4.5
+# Fourth powers of this many of the noisiest samples still add up exactly in a double.
+MAX_ROWS = 128
+
+
+class Moments:
+    """The sums of one class's first `width` samples, and the joint sums of the samples in `paired`."""
+
+    def __init__(self, width: int, paired: np.ndarray) -> None:
+        self.count, self.paired = 0, paired
+        self.powers = np.zeros((2, width), np.int64)  # x, x^2
+        self.products = np.zeros((3, len(paired), len(paired)), np.int64)  # xy, x^2 y, x^2 y^2
+
+    def add(self, rows: np.ndarray) -> None:
+        """At most MAX_ROWS traces of 16-bit samples."""
+        ffi, lib = native()
+        sums, squares = (ffi.from_buffer("int64_t[]", each) for each in self.powers)
+        lib.add_moments(sums, squares, ffi.from_buffer("int16_t[]", rows), *rows.shape, self.powers.shape[1])
+        self.count += len(rows)
+        if len(self.paired):
+            x = rows[:, self.paired].astype(np.float64)
+            xx = x * x
+            for total, (left, right) in zip(self.products, ((x, x), (xx, x), (xx, xx)), strict=True):
+                total += (left.T @ right).astype(np.int64)
+
+    def __iadd__(self, other: Self) -> Self:
+        self.count += other.count
+        self.powers += other.powers
+        self.products += other.products
+        return self
+
+    def first_order(self) -> tuple[np.ndarray, np.ndarray]:
+        """The mean and the variance of each sample."""
+        sums, squares = self.powers
+        mean = sums / self.count
+        return mean, np.maximum(squares - sums * mean, 0) / (self.count - 1)
+
+    def second_order(self) -> tuple[np.ndarray, np.ndarray]:
+        """The mean and the variance of (x - mean x)(y - mean y), for each pair."""
+        x, xx = self.powers[:, self.paired, None] / self.count
+        y, yy = x.T, xx.T
+        xy, xxy, xxyy = self.products / self.count
+        mean = xy - x * y
+        square = xxyy - 2 * (xxy * y + xxy.T * x) + xx * y**2 + yy * x**2 + 4 * xy * x * y - 3 * (x * y) ** 2
+        return mean, np.maximum(square - mean**2, 0) * self.count / (self.count - 1)
+
+
+def welch(classes: tuple[Moments, Moments], order: int = 1) -> np.ndarray:
+    """Always finite. Where nothing varies, the error is taken to be what one trace of each class, off by
+    one, would give. So equal constants have t = 0, and different ones a t that grows with the traces.
+    """
+    first, second = classes
+    (mean0, variance0), (mean1, variance1) = (
+        each.first_order() if order == 1 else each.second_order() for each in classes
+    )
+    error = variance0 / first.count + variance1 / second.count
+    return np.asarray((mean0 - mean1) / np.sqrt(np.maximum(error, first.count**-2 + second.count**-2)))
+
+
+def confirmed(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    """|t| in the first set; where that crosses the threshold, no more than the second set bears out."""
+    size = np.abs(first)
+    return np.where(size > THRESHOLD, np.clip(second * np.sign(first), 0, size), size)
+
+
+def spreads_differ(classes: tuple[Moments, Moments]) -> np.ndarray:
+    """The samples that plainly vary more in the second class. The slack keeps rare events out."""
+    count = classes[0].count
+    narrow, wide = (each.first_order()[1] + 8 / count for each in classes)
+    return np.asarray(wide > narrow * max(1.5, np.exp(12 / np.sqrt(count))))

@@ -1,0 +1,181 @@
+"""Fixed-versus-random TVLA of one function, with every leak confirmed on a second set of traces."""
+
+import math
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from pqboard.checks.leakage.campaign import Campaign, Measured, Scope, measure, scope_for
+from pqboard.checks.leakage.findings import Namer
+from pqboard.checks.leakage.moments import THRESHOLD, confirmed, spreads_differ, welch
+from pqboard.core.errors import Inconclusive
+from pqboard.core.results import Finding, Result
+from pqboard.core.target import Change
+from pqboard.core.workers import Workers
+from pqboard.engine.probes import MODELS, VALUE
+
+MAX_TRACES = 10_000_000
+MAX_PAIRED_SAMPLES = 1000
+DEFAULT_TRACES = (1000, 10_000)  # as many as trace _DEFAULT_INSTRUCTIONS, within these bounds
+
+_DEFAULT_INSTRUCTIONS = 500_000_000
+# With fewer, t is so far from normal that chance alone would confirm leaks.
+_FEWEST_FOR_A_FINDING = 40
+_OTHER_FIXED_VALUES = 12
+_READ_ATTEMPTS = 32
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """`strength` is the confirmed first-order |t| of each sample that could be compared."""
+
+    findings: list[Finding]
+    strength: np.ndarray
+    first_set_max: float
+    second_order_max: float
+    leaking_instructions: int
+    sets: int
+    doubtful: bool  # some sample varies only with the secret, yet its mean did not move
+
+
+def traces_needed(noise: float) -> int:
+    """Enough for one unmasked bit to reach t = 7. A clean result from fewer says nothing."""
+    return math.ceil(100 * (1 + 8 * noise**2))
+
+
+def default_traces(campaign: Campaign) -> int:
+    fewest, most = DEFAULT_TRACES
+    affordable = _DEFAULT_INSTRUCTIONS // scope_for(campaign).tracer.steps // fewest * fewest
+    return max(min(affordable, most), fewest, traces_needed(campaign.noise))
+
+
+def examine(campaign: Campaign, workers: Workers, traces: int | None) -> Result:
+    if campaign.function.classes[0] == campaign.function.classes[1]:
+        raise Inconclusive('it has no secret to vary; give an argument role = "secret"')
+    scope = scope_for(campaign)
+    samples, traces = int(scope.chosen.sum()), traces or default_traces(campaign)
+    if campaign.order == 2 and samples > MAX_PAIRED_SAMPLES:
+        raise Inconclusive(
+            f"a trace has {samples:,} samples, and the second-order test takes at most {MAX_PAIRED_SAMPLES:,}"
+        )
+    unseen = _unread_secret(scope)
+    needed = traces_needed(campaign.noise)
+    if traces < needed:
+        unseen = unseen or f"{traces:,} traces could miss an unmasked bit; it takes at least {needed:,}"
+    if traces < _FEWEST_FOR_A_FINDING:
+        return Result(
+            "leakage", campaign.function.name, {"traces": traces, "samples": samples}, unseen=unseen
+        )
+
+    outcome = _test(campaign, workers, traces)
+    # A fixed value of average weight hides an unmasked word from a test of means. Another will not.
+    latest, is_random = outcome, any(each.how == "random" for each in scope.classes[1])
+    for fixed in range(1, _OTHER_FIXED_VALUES + 1):
+        if latest.findings or not (latest.doubtful and is_random):
+            break
+        latest = _test(replace(campaign, fixed=fixed), workers, min(traces, 10 * needed))
+        if latest.findings:
+            outcome, scope = latest, scope_for(replace(campaign, fixed=fixed))
+    return Result(
+        "leakage", campaign.function.name, _fields(scope, outcome, traces), outcome.findings, unseen
+    )
+
+
+def _unread_secret(scope: Scope) -> str | None:
+    """Under equal masks and entropy, a secret that is read must change some value that is written."""
+    function, (first, second) = scope.campaign.function, scope.classes
+    passed = {each.name for each in function.args}
+    # A prepare call may rightly derive one secret from another, and then only the whole class can be judged.
+    alone = [] if first or function.prepare else [each for each in second if each.name in passed]
+    for changes in [(each,) for each in alone] or [second]:
+        if not any(_differ(scope, first, changes, attempt) for attempt in range(_READ_ATTEMPTS)):
+            names = " or ".join(f"'{each.name}'" for each in changes or first)
+            return f"the secret was never read: no value that the call writes depends on {names}"
+    return None
+
+
+def _differ(scope: Scope, first: tuple[Change, ...], second: tuple[Change, ...], attempt: int) -> bool:
+    rows = np.zeros((2, scope.tracer.samples), np.int16)
+    for row, changes in zip(rows, (first, second), strict=True):
+        scope.stage(changes, "read", attempt)
+        if scope.tracer.record(row, scope.campaign.function.max_instructions) is not None:
+            return True
+    return bool(((rows[0] != rows[1]) & (scope.tracer.models == VALUE)).any())
+
+
+def _test(campaign: Campaign, workers: Workers, traces: int) -> Outcome:
+    scope = scope_for(campaign)
+    tracer, namer, orders = scope.tracer, Namer(scope), range(1, campaign.order + 1)
+    measured = measure(campaign, workers, 0, traces)
+    first = [_t(scope, measured, order) for order in orders]
+    doubtful = bool((spreads_differ(measured.classes) & scope.chosen).any())
+    departures, second = measured.departures, [np.zeros_like(each) for each in first]
+    del measured  # its sums may be large
+    crossing = [np.flatnonzero(np.abs(each) > THRESHOLD) for each in first]
+    repeats = any(map(len, crossing))
+    if repeats:  # the second set need only reach the last sample in question
+        steps = int(tracer.step_of(crossing[0][-1])) + 1 if campaign.order == 1 else None
+        again = measure(campaign, workers, 1, traces, steps)
+        departures = again.departures | departures
+        for order, whole in zip(orders, second, strict=True):
+            part = _t(scope, again, order)[tuple(map(slice, whole.shape))]
+            whole[tuple(map(slice, part.shape))] = part
+
+    strength = [confirmed(*pair) for pair in zip(first, second, strict=True)]
+    findings = [namer.ragged(*each) for each in sorted(departures.items(), key=lambda each: each[1])]
+    leaks, leaking = namer.leaks(strength[0], [first[0], second[0]], traces)
+    findings += leaks
+    if campaign.order == 2:
+        findings += namer.pairs(strength[1], [first[1], second[1]], traces)
+    largest = float(np.abs(first[0]).max(initial=0))
+    paired = float(strength[-1].max(initial=0))
+    return Outcome(findings, strength[0], largest, paired, leaking, 1 + repeats, doubtful)
+
+
+def _t(scope: Scope, measured: Measured, order: int) -> np.ndarray:
+    """t of the chosen samples, up to where the first trace left the path."""
+    steps = min((each.step for each in measured.departures.values()), default=scope.tracer.steps)
+    t = welch(measured.classes, order)
+    chosen = scope.chosen[: min(scope.tracer.starts[steps], measured.classes[0].powers.shape[1])]
+    if order == 2:
+        return t[: chosen.sum(), : chosen.sum()]
+    return np.asarray(t[: len(chosen)] * chosen)
+
+
+def _fields(scope: Scope, outcome: Outcome, traces: int) -> dict[str, object]:
+    campaign, strength = scope.campaign, outcome.strength
+    models = scope.tracer.models[: len(strength)]
+    by_model = {
+        model: round(float(strength[models == MODELS.index(model)].max(initial=0)), 2)
+        for model in campaign.models
+    }
+    paired = {"second order": round(outcome.second_order_max, 2)} if campaign.order == 2 else {}
+    samples = int(scope.chosen[: len(strength)].sum())
+    peaks = ", ".join(f"{t:.1f} {name}" for name, t in (by_model | paired).items())
+    notes = {
+        f"{outcome.leaking_instructions:,} instruction(s) leak": outcome.leaking_instructions,
+        "only the samples before the paths part were compared": len(strength) < scope.tracer.samples,
+        f"a second set did not bear out {outcome.first_set_max:.1f}": (
+            outcome.first_set_max > THRESHOLD and not outcome.leaking_instructions
+        ),
+        "found with another fixed value": campaign.fixed,
+        "masks are off": campaign.zero_masks,
+    }
+    summary = [f"{traces:,} traces of {samples:,} samples; largest |t| {peaks}", *filter(notes.get, notes)]
+    return {
+        "summary": "; ".join(summary),
+        "traces": traces,
+        "samples": samples,
+        "max_abs_t": max((by_model | paired).values()),
+        "max_abs_t_by_model": by_model,
+        "max_abs_t_first_set": round(outcome.first_set_max, 2),
+        "threshold": THRESHOLD,
+        "sets": outcome.sets,
+        "instructions": scope.tracer.steps,
+        "leaking_instructions": outcome.leaking_instructions,
+        "models": list(campaign.models),
+        "noise": campaign.noise,
+        "order": campaign.order,
+        "zero_masks": campaign.zero_masks,
+        "t_trace": Namer(scope).t_trace(strength),
+    }

@@ -1,0 +1,58 @@
+"""`pqboard leakage`."""
+
+import argparse
+
+from pqboard.api.leakage import leakage
+from pqboard.checks.leakage.tvla import DEFAULT_TRACES, MAX_PAIRED_SAMPLES
+from pqboard.cli.options import add_workers, at_least
+from pqboard.cli.results import deliver
+from pqboard.cli.targets import add_check_arguments, chosen_target
+from pqboard.core.results import Report
+from pqboard.engine.probes import MODELS
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    add_check_arguments(parser)
+    parser.add_argument(
+        "--traces",
+        type=at_least(1),
+        metavar="N",
+        help="both classes together (default {1:,}; down to {0:,} for a long function)".format(
+            *DEFAULT_TRACES
+        ),
+    )
+    parser.add_argument(
+        "--model", action="append", type=str.lower, choices=MODELS, help="only this model (default: both)"
+    )
+    parser.add_argument(
+        "--noise", type=float, default=0.0, metavar="SIGMA", help="Gaussian noise on each sample, in bits"
+    )
+    parser.add_argument(
+        "--order",
+        type=int,
+        choices=(1, 2),
+        default=1,
+        help=f"2 also tests every pair of samples, of which there may be {MAX_PAIRED_SAMPLES:,}",
+    )
+    parser.add_argument(
+        "--zero-masks", action="store_true", help="turn masking off, to show that a leak would be seen"
+    )
+    add_workers(parser)
+
+
+def run(args: argparse.Namespace) -> int:
+    def produce() -> Report:
+        return leakage(
+            chosen_target(args),
+            functions=args.function,
+            seed=args.seed,
+            traces=args.traces,
+            models=args.model or MODELS,
+            noise=args.noise,
+            order=args.order,
+            zero_masks=args.zero_masks,
+            jobs=args.jobs,
+            scheduler=args.scheduler,
+        )
+
+    return deliver(args, produce)
