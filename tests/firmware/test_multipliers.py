@@ -3,9 +3,12 @@
 import functools
 import itertools
 import random
-import shutil
 
 import pytest
+from support.alignment import watch_alignment
+from support.compile import compile_elf, needs_paper_gcc
+from support.firmware import Firmware, edited_tree
+from support.needs import needs
 
 from pqboard.core.assets import asset_path
 from pqboard.core.elf import load_elf
@@ -16,9 +19,6 @@ from pqboard.model import ring
 from pqboard.toolchain.compilers import COMPILERS, OPTIMIZATIONS, installed_gcc
 from pqboard.toolchain.firmware import build_firmware
 from pqboard.toolchain.sources import ROOT, SourceTree
-from support.alignment import watch_alignment
-from support.compile import compile_elf, needs_paper_gcc
-from support.needs import needs
 
 CHOICES = sorted(SourceTree(asset_path(ROOT)).choices("mul"))
 SKIP_ZEROS = ("scalar", "simd")
@@ -95,7 +95,7 @@ def multiplier(request):
 
 
 def test_the_choices_are_discovered():
-    assert {"scalar", "simd", "ct", "nussbaumer", "toom", "ntt"} <= set(CHOICES)
+    assert {"scalar", "simd", "ct", "kronecker", "nussbaumer", "toom", "ntt"} <= set(CHOICES)
 
 
 def test_random_operands(multiplier):
@@ -120,6 +120,19 @@ def test_single_bits_at_the_edges_of_blocks(multiplier):
     edges = (0, 4, 8, 16, 32, n // 4, n // 2, 3 * n // 4)
     for shift in {(edge - back) % n for edge in edges for back in (0, 1)}:
         multiplier.check(a, (1 << shift).to_bytes(n // 8, "little"))
+
+
+def test_runs_of_extreme_bytes(multiplier):
+    """Long runs make the carries and borrows that uniform operands almost never do."""
+    source = random.Random(2)
+
+    def runs(values, size):
+        lengths = source.choices((1, 2, 4, 16, size // 4, size - 1), k=size)
+        return b"".join(bytes([source.choice(values)]) * length for length in lengths)[:size]
+
+    for _ in range(40):
+        a = runs((0x00, 0x01, 0x7F, 0x80, 0xFE, 0xFF), multiplier.n)
+        multiplier.check(a, runs((0x00, 0x01, 0x80, 0xFF), multiplier.n // 8))
 
 
 def test_unaligned_buffers(multiplier):
@@ -147,9 +160,7 @@ def test_nothing_of_the_secret_stays_in_ram(multiplier):
 
 
 def test_a_missing_wipe_is_seen(tmp_path):
-    tree = shutil.copytree(asset_path(ROOT), tmp_path / ROOT)
-    source = tree / "rblwe/mul/toom/toom.c"
-    source.write_text(source.read_text().replace("wipe(&work, sizeof work);", ""))
+    tree = edited_tree(tmp_path, "rblwe/mul/toom/toom.c", "wipe(&work, sizeof work);", "")
     assert len(Multiplier("toom", "n256q256", source=tree).residues()) > 1
 
 
@@ -163,6 +174,11 @@ def test_every_compiler_keeps_the_contract(name, compiler, optimize):
     assert len(multiplier.paths()) == 1
     assert len(multiplier.residues()) == 1
     assert not multiplier.alignment_faults()
+
+
+@pytest.mark.parametrize(("name", "set_name"), list(zip(CHOICES, itertools.cycle(SETS))))
+def test_the_tuned_scheme_runs_on_any_choice(name, set_name):
+    assert not Firmware(set_name, "tuned-cca", slots={"mul": name}).wrong_vectors()
 
 
 @pytest.mark.parametrize("set_name", SETS)
