@@ -1,5 +1,7 @@
 import numpy as np
 import pytest
+from support.compile import needs_paper_gcc
+from support.firmware import Firmware, Out
 
 from pqboard import InputError, Reference
 from pqboard.core.params import SETS
@@ -7,8 +9,6 @@ from pqboard.core.seeds import seeded_bytes
 from pqboard.model import decoders, ring
 from pqboard.toolchain.configs import CONFIGS
 from pqboard.toolchain.firmware import build_firmware
-from support.compile import needs_paper_gcc
-from support.firmware import Firmware, Out
 
 TRACKING = {"decoder": "tracking"}
 
@@ -56,5 +56,5 @@ def test_it_recovers_a_message_that_the_paper_decoder_loses(config):
 
 @pytest.mark.parametrize("config", [name for name, each in CONFIGS.items() if each.is_masked])
 def test_masked_configurations_refuse_it(config):
-    with pytest.raises(InputError, match=f"'{config}'.*decoder"):
+    with pytest.raises(InputError, match=f"'{config}'.*no other decoder is masked"):
         build_firmware("n256q128", config, slots=TRACKING)

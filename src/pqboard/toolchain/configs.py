@@ -29,7 +29,9 @@ class Configuration:
             del chosen["decoder"]
         for slot in chosen:
             if self.slots.get(slot, NO_CHOICE) == NO_CHOICE:
-                raise InputError(f"the configuration '{self.name}' has no '{slot}' that can be replaced")
+                masked = slot == "decoder" and self.is_masked
+                why = ": it decodes in shares, and no other decoder is masked" if masked else ""
+                raise InputError(f"the configuration '{self.name}' has no '{slot}' that can be replaced{why}")
         return replace(self, slots={**self.slots, **chosen})
 
 
