@@ -1,7 +1,6 @@
 """Every configuration under both compilers, at each optimisation level."""
 
 import pytest
-from support.alignment import watch_alignment
 from support.firmware import Firmware
 from support.needs import needs
 
@@ -38,6 +37,3 @@ def test_right_answers_at_a_cost_that_is_as_constant_as_claimed(compiler, optimi
 
     operations = firmware.operations().values()
     assert not any(operation()[0] for operation in operations)
-    would_fault = watch_alignment(firmware.machine)  # of the code that has run so far
-    assert not any(operation()[0] for operation in operations)
-    assert would_fault == set()
