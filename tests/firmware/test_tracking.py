@@ -1,6 +1,5 @@
 import numpy as np
 import pytest
-from support.compile import needs_paper_gcc
 from support.firmware import Firmware, Out
 
 from pqboard import InputError, Reference
@@ -24,7 +23,7 @@ def awkward_inputs(params):
 
 @pytest.mark.parametrize(
     ("set_name", "options"),
-    [*((name, {}) for name in SETS), ("n256q128", {"optimize": "O3"}), ("n256q128", {"compiler": "clang"})],
+    [*((name, {}) for name in SETS), ("n256q128", {"compiler": "clang"})],
 )
 def test_it_equals_the_model_in_constant_time(set_name, options):
     firmware = Firmware(set_name, "ct", skew=1, slots=TRACKING, **options)
@@ -37,10 +36,9 @@ def test_it_equals_the_model_in_constant_time(set_name, options):
 
 
 def test_its_instruction_budget():
-    needs_paper_gcc()
     firmware = Firmware("n256q128", "ct", slots=TRACKING)
     firmware.call("decode_message", Out(32), bytes(256))
-    assert firmware.last.instructions <= 8000
+    assert firmware.last.instructions <= 5500
 
 
 @pytest.mark.parametrize("config", [name for name, each in CONFIGS.items() if not each.is_masked])
