@@ -3,8 +3,6 @@
 #ifndef CPA_H
 #define CPA_H
 
-#include <stdbool.h>
-
 #include "rblwe.h"
 
 /* Slot `cpa`. After a failure, the caller must wipe the outputs. */
@@ -12,8 +10,6 @@ int cpa_keygen(uint8_t pk[RBLWE_PK_BYTES], uint8_t r2[RBLWE_BINARY_BYTES],
                const uint8_t coins[RBLWE_CPA_KEYGEN_COIN_BYTES]);
 void cpa_encrypt(uint8_t ct[RBLWE_CPA_CT_BYTES], const uint8_t msg[RBLWE_MSG_BYTES],
                  const uint8_t pk[RBLWE_PK_BYTES], const uint8_t coins[RBLWE_CPA_ENCRYPT_COIN_BYTES]);
-/* Whether a public key or a CPA ciphertext has a byte of q or more. */
-bool cpa_is_malformed(const uint8_t pair[2 * RBLWE_N]);
 
 /* Slot `key` owns every product with r2. This one is p = r1 - a * r2. */
 int key_public_polynomial(uint8_t p[RBLWE_N], const uint8_t a[RBLWE_N], const uint8_t r1[RBLWE_BINARY_BYTES],

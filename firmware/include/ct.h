@@ -11,6 +11,12 @@
 #else
 #define NOINLINE __attribute__((noipa))
 #endif
+/* For the loop that follows, unless the build is for size, as the paper's configurations are. */
+#ifdef __OPTIMIZE_SIZE__
+#define UNROLL
+#else
+#define UNROLL _Pragma("GCC unroll 8")
+#endif
 #define ALWAYS_INLINE static inline __attribute__((always_inline))
 
 /* From hal/memory.S: no C library is linked. */

@@ -21,6 +21,7 @@ void rng_discard(void);
 static inline uint32_t rng_block_is_stuck(const uint8_t block[RNG_BLOCK_BYTES])
 {
     uint32_t first = load_word(block), change = 0;
+    UNROLL
     for (size_t i = 4; i < RNG_BLOCK_BYTES; i += 4) {
         change |= first ^ load_word(block + i);
     }

@@ -33,9 +33,13 @@ static inline bool pair_is_malformed(const uint8_t pair[2 * RBLWE_N])
         return false;
     }
     uint32_t seen = 0;
-#pragma GCC unroll 16
-    for (size_t i = 0; i < 2 * RBLWE_N; i += 4) {
-        seen |= load_word(pair + i);
+    UNROLL
+    for (size_t i = 0; i < 2 * RBLWE_N; i += 16) {
+        uint32_t first = load_word(pair + i), second = load_word(pair + i + 4);
+        uint32_t third = load_word(pair + i + 8), fourth = load_word(pair + i + 12);
+        /* All four loads come first, so that none is used at once. */
+        __asm__("" : "+r"(first), "+r"(second), "+r"(third), "+r"(fourth), "+r"(seen));
+        seen = seen | first | second | third | fourth;
     }
     return !declassify(ct_is_zero(seen ^ reduce_word(seen)));
 }
@@ -43,7 +47,7 @@ static inline bool pair_is_malformed(const uint8_t pair[2 * RBLWE_N])
 /* KeyGen's a, from its coins. */
 static inline void poly_copy_reduced(uint8_t out[RBLWE_N], const uint8_t in[RBLWE_N])
 {
-#pragma GCC unroll 8
+    UNROLL
     for (size_t i = 0; i < RBLWE_N; i += 4) {
         store_word(out + i, reduce_word(load_word(in + i)));
     }

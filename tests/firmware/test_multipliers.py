@@ -23,7 +23,12 @@ CHOICES = sorted(SourceTree(asset_path(ROOT)).choices("mul"))
 SKIP_ZEROS = ("scalar", "simd")
 GUARD = b"\xa5" * 8
 # Ceilings on one product's instructions, at n = 256 and n = 512.
-BUDGETS = {"toom": (23_500, 67_000), "ntt": (16_800, 36_000)}
+BUDGETS = {
+    "kronecker": (9_300, 30_500),
+    "nussbaumer": (15_000, 41_500),
+    "toom": (23_500, 67_000),
+    "ntt": (16_800, 36_000),
+}
 
 
 class Multiplier:

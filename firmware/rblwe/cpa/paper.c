@@ -24,15 +24,3 @@ void cpa_encrypt(uint8_t ct[RBLWE_CPA_CT_BYTES], const uint8_t msg[RBLWE_MSG_BYT
     poly_add_bits(c2, e3);
     poly_add_message(c2, msg);
 }
-
-bool cpa_is_malformed(const uint8_t pair[2 * RBLWE_N])
-{
-    if (RBLWE_Q == 256) {
-        return false;
-    }
-    uint32_t seen = 0;
-    for (size_t i = 0; i < 2 * RBLWE_N; i += 4) {
-        seen |= load_word(pair + i);
-    }
-    return !declassify(ct_is_zero(seen ^ reduce_word(seen)));
-}

@@ -38,7 +38,7 @@ void rng_start(rng_draw *draw, uint8_t *out, size_t count)
     }
 }
 
-static uint32_t has_stuck_block(const uint8_t *bytes, size_t count)
+static NOINLINE uint32_t has_stuck_block(const uint8_t *bytes, size_t count)
 {
     uint32_t stuck = 0;
     for (size_t i = 0; i < count; i += RNG_BLOCK_BYTES) {

@@ -1,28 +1,9 @@
 /* The CCA wire format: a Fujisaki-Okamoto style wrapper with implicit rejection. */
 #include "cca.h"
-#include "coefficients.h"
 #include "cpa.h"
 #include "hash.h"
 #include "rng.h"
-
-/* Where each part starts, in a ciphertext and in the tail of a secret key. */
-enum { C3 = RBLWE_CPA_CT_BYTES, C4 = C3 + RBLWE_MSG_BYTES };
-enum { PK_HASH = RBLWE_PK_BYTES, Z = PK_HASH + RBLWE_HASH_BYTES };
-
-/* 1 unless from n/4 to 3n/4 of the bits are ones. */
-static uint32_t is_lopsided(const uint8_t bits[RBLWE_BINARY_BYTES])
-{
-    uint32_t weight = 0;
-    for (size_t i = 0; i < RBLWE_BINARY_BYTES; i += 4) {
-        uint32_t sums = load_word(bits + i);
-        /* The barrier keeps this from becoming a call to a popcount that uses a table. */
-        sums = ct_barrier(sums - (sums >> 1 & EACH_BYTE(0x55)));
-        sums = (sums & EACH_BYTE(0x33)) + (sums >> 2 & EACH_BYTE(0x33));
-        sums = (sums + (sums >> 4)) & EACH_BYTE(0x0F);
-        weight += sums * EACH_BYTE(1) >> 24;
-    }
-    return ct_barrier((weight - RBLWE_N / 4) | (3 * RBLWE_N / 4 - weight)) >> 31;
-}
+#include "wire.h"
 
 static int hash_public_key(uint8_t digest[RBLWE_HASH_BYTES], const uint8_t *pk)
 {
@@ -103,7 +84,7 @@ static int erase_ciphertext(uint8_t *ct, int status)
 int rblwe_encrypt_coins(uint8_t *ct, const uint8_t *msg, const uint8_t *pk, const uint8_t *coins)
 {
     uint8_t pk_hash[RBLWE_HASH_BYTES];
-    int status = cpa_is_malformed(pk) ? RBLWE_ERR_MALFORMED : hash_public_key(pk_hash, pk);
+    int status = pair_is_malformed(pk) ? RBLWE_ERR_MALFORMED : hash_public_key(pk_hash, pk);
     if (status == RBLWE_OK) {
         status = seal(ct, msg, pk, pk_hash, coins);
     }

@@ -2,6 +2,7 @@
 #include "cpa.h"
 #include "ct.h"
 #include "rng.h"
+#include "wire.h"
 
 static int erase_keys(uint8_t *pk, uint8_t *sk, int status)
 {
@@ -33,7 +34,7 @@ static int erase_ciphertext(uint8_t *ct, int status)
 
 int rblwe_encrypt_coins(uint8_t *ct, const uint8_t *msg, const uint8_t *pk, const uint8_t *coins)
 {
-    if (cpa_is_malformed(pk)) {
+    if (pair_is_malformed(pk)) {
         return erase_ciphertext(ct, RBLWE_ERR_MALFORMED);
     }
     cpa_encrypt(ct, msg, pk, coins);

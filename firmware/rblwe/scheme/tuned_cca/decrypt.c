@@ -14,6 +14,7 @@ typedef struct {
     struct {
         uint8_t c4[RBLWE_HASH_BYTES];
         release_choices choices, copies;
+        uint32_t differences[2]; /* here, where they get wiped: a callee would push a register */
     } last;
 } decryption;
 
@@ -77,8 +78,9 @@ int cca_decrypt(uint8_t *msg, const uint8_t *ct, const uint8_t *key, decrypt_wit
     apply_pad(state->secret.msg, ct + C3, state);
     seal(work.pair, state, hashes);
 
-    uint32_t difference = differences(work.pair, ct, sizeof work.pair, 0);
-    uint32_t second_difference = differences(witness->ct, work.pair, sizeof work.pair, 0);
+    uint32_t *found = work.last.differences;
+    found[0] = differences(work.pair, ct, sizeof work.pair, 0);
+    found[1] = differences(witness->ct, work.pair, sizeof work.pair, 0);
     memcpy(work.last.choices.candidate, state->secret.msg, RBLWE_MSG_BYTES);
     apply_pad(work.last.copies.candidate, witness->ct + C3, state);
     wipe_words(&state->scratch, sizeof state->scratch);
@@ -90,13 +92,13 @@ int cca_decrypt(uint8_t *msg, const uint8_t *ct, const uint8_t *key, decrypt_wit
         status = hashes->status;
     }
 
-    difference = differences(work.last.c4, ct + C4, RBLWE_HASH_BYTES, difference);
-    second_difference = differences(witness->ct + C4, work.last.c4, RBLWE_HASH_BYTES, second_difference);
+    found[0] = differences(work.last.c4, ct + C4, RBLWE_HASH_BYTES, found[0]);
+    found[1] = differences(witness->ct + C4, work.last.c4, RBLWE_HASH_BYTES, found[1]);
     if (status == RBLWE_OK) {
-        release_select(msg, &work.last.choices, difference, second_difference);
+        release_select(msg, &work.last.choices, found[0], found[1]);
     }
     wipe_words(&state->secret, sizeof state->secret);
-    uint32_t fault = release_confirm(witness->msg, &work.last.copies, difference | second_difference);
+    uint32_t fault = release_confirm(witness->msg, &work.last.copies, found[0] | found[1]);
     wipe_words(&work.last, sizeof work.last);
     if (status != RBLWE_OK) {
         return status;

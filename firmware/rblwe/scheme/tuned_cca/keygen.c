@@ -7,6 +7,14 @@
 
 enum { R1 = RBLWE_N, R2 = R1 + RBLWE_BINARY_BYTES, COINS_Z = R2 + RBLWE_BINARY_BYTES };
 
+/* Apart, and tidy, so that no partial weight stays in a register that a later call would push. */
+static NOINLINE uint32_t is_weak(const uint8_t bits[RBLWE_BINARY_BYTES])
+{
+    uint32_t weak = is_lopsided(bits);
+    __asm__ volatile("movs r1, #0; movs r2, #0; movs r3, #0" : "+r"(weak) : : "r1", "r2", "r3", "cc");
+    return weak;
+}
+
 static NOINLINE uint32_t is_binary(const uint8_t poly[RBLWE_N])
 {
     uint32_t seen = 0;
@@ -41,14 +49,14 @@ static int generate(uint8_t *pk, uint8_t *sk, const uint8_t *coins, keygen_witne
     /* p is made a second time, so that the r1 in it is the r1 that is weighed. */
     subtract_from_noise(product, coins + R1, product);
     uint32_t fault = differences(product, witness->pk + RBLWE_N, RBLWE_N, 0);
-    uint32_t weak = is_lopsided(coins + R1);
+    uint32_t weak = is_weak(coins + R1);
     wipe_words(product, sizeof product);
     if (fresh) {
         wipe_words(fresh, RBLWE_CCA_KEYGEN_COIN_BYTES);
         /* A lost product leaves p = r1. A caller's own coins may do so honestly, with a = 0. */
         fault |= is_binary(witness->pk + RBLWE_N);
     }
-    weak |= is_lopsided(witness->sk);
+    weak |= is_weak(witness->sk);
 
     status = hash_drain(&hashes);
     if (status != RBLWE_OK) {
