@@ -142,7 +142,9 @@ class Target:
         return list(chosen.values()) or listed or list(self.functions)
 
     def _named(self, name: str) -> list[Function]:
-        found = [each for each in self.functions if name in (each.name, each.symbol)]
+        """The function `name` and its variants, `name/...`; failing those, the entries with that symbol."""
+        found = [each for each in self.functions if f"{each.name}/".startswith(f"{name}/")]
+        found = found or [each for each in self.functions if each.symbol == name]
         found.sort(key=lambda each: each.name != name)
         if not found:
             names = [each.name for each in self.functions]
