@@ -25,6 +25,8 @@ _HOMES = {
     "ToolError": "core.errors",
     "asset_path": "core.assets",
     "bench": "api.bench",
+    "audit": "api.audit",
+    "audit_matrix": "api.audit",
     "build": "api.build",
     "builtin_target": "toolchain.targets",
     "check": "api.check",
@@ -47,6 +49,8 @@ _HOMES = {
 __all__ = list(_HOMES)
 
 if TYPE_CHECKING:
+    from pqboard.api.audit import audit as audit
+    from pqboard.api.audit import audit_matrix as audit_matrix
     from pqboard.api.bench import bench as bench
     from pqboard.api.build import build as build
     from pqboard.api.check import check as check

@@ -10,6 +10,7 @@ from typing import Any
 
 from elftools.elf.elffile import ELFFile
 
+from pqboard.core.debug_info import DebugInfo
 from pqboard.core.errors import InputError, suggestion
 from pqboard.core.files import StrPath, read_bytes
 from pqboard.core.source_lines import SourceLines
@@ -137,7 +138,7 @@ class Elf:
 
     def locate(self, address: int) -> Location:
         function = self.function_at(address)
-        file, line = self._lines.find(address) or (None, None)
+        file, line = self.lines.find(address) or (None, None)
         return Location(address, function.name if function else None, file, line)
 
     @functools.cached_property
@@ -151,8 +152,12 @@ class Elf:
         return chosen
 
     @functools.cached_property
-    def _lines(self) -> SourceLines:
+    def lines(self) -> SourceLines:
         return SourceLines(self._file, self.is_code)
+
+    @functools.cached_property
+    def debug(self) -> DebugInfo:
+        return DebugInfo(self._file)
 
     def _require_cortex_m(self) -> None:
         file = self._file

@@ -28,6 +28,14 @@ class SourceLines:
             return None
         return self._rows[index][2:]
 
+    def has_code(self, file: str, line: int) -> bool:
+        return any(row[3] == line and is_same_file(row[2], file) for row in self._rows)
+
+
+def is_same_file(path: str, typed: str) -> bool:
+    """A user may leave out a path's leading folders."""
+    return ("/" + path.replace("\\", "/")).endswith("/" + typed.replace("\\", "/").lstrip("/"))
+
 
 def _sequences(elf_file: Any) -> Iterator[list[_Row]]:
     if not elf_file.has_dwarf_info(strict=True):
@@ -38,7 +46,7 @@ def _sequences(elf_file: Any) -> Iterator[list[_Row]]:
         if program is None:
             continue
         states = [entry.state for entry in program.get_entries() if entry.state]
-        files = _file_names(program.header)
+        files = file_names(program.header)
         rows: list[_Row] = []
         for state, following in itertools.pairwise(states):
             # Line 0 is code that the compiler merged from several lines; the line before is nearest.
@@ -50,7 +58,7 @@ def _sequences(elf_file: Any) -> Iterator[list[_Row]]:
                 rows = []
 
 
-def _file_names(header: Any) -> dict[int, str]:
+def file_names(header: Any) -> dict[int, str]:
     """Paths as the compiler was given them. Directory 0 is the one it ran in, and is left out."""
     first = 0 if header["version"] >= 5 else 1
     folders = dict(enumerate(header["include_directory"], first))

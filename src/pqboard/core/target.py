@@ -68,6 +68,20 @@ class Change:
 
 
 @dataclass(frozen=True)
+class Declassification:
+    """Something that depends on a secret but is public by design. docs/audit.md describes each `how`."""
+
+    how: Literal["returned", "before", "after", "branches"]
+    place: str  # as typed: a function, file:line or an address
+    reason: str
+    address: int | None = None  # of the function; for `branches`, of one instruction
+    argument: int = 0  # from 1, in words
+    offset: int = 0
+    size: int = 0  # 0 with no `size_argument`: the argument itself, not what it points to
+    size_argument: int = 0
+
+
+@dataclass(frozen=True)
 class Function:
     name: str
     symbol: str
@@ -84,6 +98,7 @@ class Function:
     labels: dict[str, Any] = field(default_factory=dict)  # copied into each result
     max_instructions: int = 200_000_000
     attempts: int = 1  # setups tried until the fixed call passes `equals` and `returns`
+    declassify: tuple[Declassification, ...] = ()
 
     @property
     def everything(self) -> tuple[Argument, ...]:

@@ -24,6 +24,18 @@ def relative_path(table: Table, key: str, folder: Path) -> Path:
     return portable if portable.exists() and not path.exists() else path
 
 
+def code_address(table: Table, key: str, elf: Elf) -> int:
+    """Where the function is that `key` names, or gives the address of."""
+    value = table.get(key, str, int)
+    try:
+        address = value & ~1 if isinstance(value, int) else elf.symbol(value).address & ~1
+    except InputError as error:
+        raise table.error(key, f"is unknown: {error}") from error
+    if not elf.is_code(address):
+        raise table.error(key, f"is at 0x{address:08x}, where {elf.name} has no code")
+    return address
+
+
 def hex_bytes(table: Table, key: str) -> bytes:
     text = table.text(key)
     try:

@@ -15,6 +15,7 @@ from pqboard.core.target import (
     DEFAULT_CHECKS,
     Argument,
     Change,
+    Declassification,
     Environment,
     Function,
     Reference,
@@ -23,14 +24,15 @@ from pqboard.core.target import (
     Stub,
     Target,
 )
-from pqboard.core.target_arguments import ARGUMENT_KEYS, hex_bytes, read_argument, relative_path
+from pqboard.core.target_arguments import ARGUMENT_KEYS, code_address, hex_bytes, read_argument, relative_path
+from pqboard.core.target_declassify import read_declassifications
 
 MAX_TARGET_BYTES = 1 << 20
 MAX_ARGUMENTS = 64
 
 _WORD = (1 << 32) - 1
 _LARGEST = (1 << 63) - 1
-_TARGET_KEYS = ("elf", "function", "stubs", "memory", "stack_top", "stack_bytes")
+_TARGET_KEYS = ("elf", "function", "stubs", "memory", "stack_top", "stack_bytes", "declassify")
 _FUNCTION_KEYS = (
     "name",
     "symbol",
@@ -47,6 +49,7 @@ _FUNCTION_KEYS = (
     "max_instructions",
     "attempts",
     "like",
+    "declassify",
 )
 _CHANGES: tuple[Literal["random", "flip"], ...] = ("random", "flip")
 
@@ -79,23 +82,12 @@ def read_target(content: dict[str, Any], name: str, folder: Path, elf: Elf, orig
     table = Table(content, name, _TARGET_KEYS)
     entries = table.tables("function", _FUNCTION_KEYS)
     _inherit(entries)
-    functions = tuple(_function(each, folder, elf) for each in entries)
+    shared = read_declassifications(table, elf)
+    functions = tuple(_function(each, folder, elf, shared) for each in entries)
     if not functions:
         raise InputError(f"{name}: has no [[function]], so there is nothing to check")
     _require_distinct(table, "function", [each.name for each in functions], "; 'symbol' lets two share code")
     return Target(name, elf, functions, _environment(table, elf), origin=origin)
-
-
-def code_address(table: Table, key: str, elf: Elf) -> int:
-    """Where the function is that `key` names, or gives the address of."""
-    value = table.get(key, str, int)
-    try:
-        address = value & ~1 if isinstance(value, int) else elf.symbol(value).address & ~1
-    except InputError as error:
-        raise table.error(key, f"is unknown: {error}") from error
-    if not elf.is_code(address):
-        raise table.error(key, f"is at 0x{address:08x}, where {elf.name} has no code")
-    return address
 
 
 def _inherit(entries: list[Table]) -> None:
@@ -120,7 +112,7 @@ def _require_distinct(table: Table, key: str, names: list[str], hint: str = "") 
         seen.add(name)
 
 
-def _function(table: Table, folder: Path, elf: Elf) -> Function:
+def _function(table: Table, folder: Path, elf: Elf, shared: tuple[Declassification, ...]) -> Function:
     name = table.text("name")
     symbol = table.text("symbol") if "symbol" in table else name
     args, buffers = (_arguments(table, key, folder, elf) for key in ("args", "buffers"))
@@ -151,6 +143,7 @@ def _function(table: Table, folder: Path, elf: Elf) -> Function:
         budget={key: budget.integer(key, 0, _LARGEST) or 0 for key in budget.content},
         max_instructions=table.integer("max_instructions", 1, _LARGEST) or Function.max_instructions,
         attempts=table.integer("attempts", 1, 1000) or 1,
+        declassify=shared + read_declassifications(table, elf),
     )
 
 

@@ -40,6 +40,13 @@ class Code:
     def instruction(self, address: int) -> thumb.Instruction:
         return thumb.decode(self.bytes_at(address))
 
+    def block(self, address: int) -> list[int]:
+        """That address, then those of its slots if an IT instruction is there."""
+        addresses = [address]
+        for _ in range(self.instruction(address).it_slots):
+            addresses.append(addresses[-1] + self.instruction(addresses[-1]).size)
+        return addresses
+
     def text(self, address: int) -> str:
         return thumb.disassemble(self.bytes_at(address), address)
 

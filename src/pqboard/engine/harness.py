@@ -56,7 +56,7 @@ class Harness:
                 self.values[each.name] = bytes(each.size) if zero_masks else self._draw(each, "mask", *labels)
             if each.shares or self.values[each.name] is not self.fixed[each.name]:
                 self._store(each, labels, zero_masks)
-        self._run(self.function.prepare, "prepare")
+        self.run_steps(self.function.prepare, "prepare")
         machine.enter(
             self.function.address, self._words([Reference(each.name) for each in self.function.args])
         )
@@ -121,7 +121,7 @@ class Harness:
             blank = bytes(each.size) if each.role == "output" else self._draw(each, "fixed", attempt)
             self.values[each.name] = blank if each.fixed is None else each.fixed
             self._store(each, ("setup",), zero_masks=True)
-        self._run(self.function.setup, "setup")
+        self.run_steps(self.function.setup, "setup")
         for each in self.arguments.values():
             if not each.is_integer:
                 value = _unshared(each, self.read(each.name))
@@ -175,7 +175,8 @@ class Harness:
                 words += [0] * (len(words) % len(parts)) + parts
         return words
 
-    def _run(self, steps: Sequence[Step], phase: str) -> None:
+    def run_steps(self, steps: Sequence[Step], phase: str) -> None:
+        """The calls of the "setup" or "prepare" phase. The audit overrides this to follow secrets there."""
         for step in steps:
             try:
                 call = self.machine.call(step.address, self._words(step.args), self.function.max_instructions)

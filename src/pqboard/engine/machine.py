@@ -116,11 +116,15 @@ class Machine:
         self.enter(address, words)
         return self.finish(limit)
 
+    def entry_sp(self, word_count: int) -> int:
+        """SP at the start of a call with this many words of arguments."""
+        return self.memory.initial_sp - 8 * ((max(word_count - 4, 0) + 1) // 2)
+
     def enter(self, address: int, words: Sequence[int] = ()) -> None:
         """Stand at a function's first instruction: four words in r0-r3, the rest on the stack."""
         self.uc.context_restore(self._blank_context)
         stacked = words[4:]
-        sp = self._entry_sp = self.memory.initial_sp - 8 * ((len(stacked) + 1) // 2)
+        sp = self._entry_sp = self.entry_sp(len(words))
         if stacked:
             self.write(sp, struct.pack(f"<{len(stacked)}I", *stacked))
         for index, value in (*enumerate(words[:4]), (thumb.SP, sp), (thumb.LR, self.return_point | 1)):

@@ -18,6 +18,7 @@ class Mailbox:
         self.overlap = True  # False: the processor stands still for the whole of each command
         self.done_at = 0
         self.waited = 0
+        self.on_start: Callable[[Any], None] | None = None  # gets each Command, once it has been sent
         self.on_complete: Callable[[Any], None] | None = None  # gets each Command, once it has replied
 
     def read(self, address: int, count: int) -> bytes | None:
@@ -31,6 +32,8 @@ class Mailbox:
 
     def schedule(self, cycles: int) -> None:
         self.done_at = self._core.cycles + cycles
+        if self.on_start:
+            self.on_start(self.element.running)
         if not self.overlap:
             self._wait()
 

@@ -3,6 +3,7 @@
 from typing import Any
 
 from pqboard.core.results import Finding, Report, Result
+from pqboard.report import audit
 
 _FINDINGS_SHOWN = 20
 _FIGURES = (
@@ -30,7 +31,7 @@ def printable(text: str) -> str:
 
 def title(result: Result) -> str:
     """The function, and what tells this result from others of the same function."""
-    keys = ("set", "config", "compiler", "entropy", "decoder")
+    keys = ("set", "config", "compiler", "optimize", "entropy", "decoder")
     labels = [str(result.fields[key]) for key in keys if result.fields.get(key)]
     return f"{result.function} [{' '.join(labels)}]" if labels else result.function
 
@@ -59,17 +60,23 @@ def describe(finding: Finding) -> str:
     return f"{source}{finding.kind}{inside}{address}: {finding.message} [{finding.id}]"
 
 
-def to_text(report: Report, *, passes: bool = True) -> str:
-    """A line for each result and finding. Without `passes`, only for the results that did not pass."""
+def to_text(report: Report, *, passes: bool = True, reach: bool = False) -> str:
+    """A line for each result and finding. Without `passes`, only for the results that did not pass.
+
+    `reach` adds the code that an audit did not reach.
+    """
     lines = []
     for result in (each for each in report.results if passes or each.verdict != "pass"):
         figures = summary(result)
         lines.append(f"{result.verdict:<12} {result.check} {title(result)}{': ' if figures else ''}{figures}")
         if result.unseen:
             lines.append(f"    {result.unseen}")
-        lines += [f"    {describe(finding)}" for finding in result.findings[:_FINDINGS_SHOWN]]
+        for finding in result.findings[:_FINDINGS_SHOWN]:
+            lines += [f"    {describe(finding)}", *(f"        {each}" for each in audit.call_stack(finding))]
         if len(result.findings) > _FINDINGS_SHOWN:
             lines.append(f"    and {len(result.findings) - _FINDINGS_SHOWN:,} more; --json lists them all")
+        notes = audit.declassified(result) + (audit.unreached(result) if reach else [])
+        lines += [f"    {each}" for each in notes]
     seed = report.provenance.get("seed")
     lines.append(f"verdict: {report.verdict}" + ("" if seed is None else f" (seed {seed})"))
     return "".join(printable(line) + "\n" for line in lines)

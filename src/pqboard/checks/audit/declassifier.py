@@ -1,0 +1,134 @@
+"""Applies a function's declassifications as it runs, and counts what each one made public."""
+
+import functools
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from pqboard.core.errors import Inconclusive
+from pqboard.core.source_lines import is_same_file
+from pqboard.core.target import Declassification
+from pqboard.core.target_declassify import source_line, source_name
+from pqboard.engine import thumb
+from pqboard.engine.machine import Machine
+from pqboard.engine.taint.tracker import Tracker
+
+Action = Callable[[], None]
+
+
+class Declassifier:
+    def __init__(self, machine: Machine, tracker: Tracker, rules: Sequence[Declassification]) -> None:
+        self._machine, self._tracker, self._rules = machine, tracker, rules
+        self._hits = dict.fromkeys(rules, 0)
+        self._excused: dict[int, Declassification] = {}
+        # By return address: the SP of each call in progress, and what to do when it returns.
+        self._waiting: dict[int, list[tuple[int, Action]]] = {}
+        for rule in self._hits:
+            if rule.how != "branches" and rule.address is not None:
+                self._watch(rule.address, functools.partial(self._enter, rule))
+
+    def begin_call(self) -> None:
+        for waiting in self._waiting.values():
+            waiting.clear()
+
+    def excuses(self, pc: int) -> bool:
+        """Whether the branch there, or any part of the IT block there, is under a `branches` rule."""
+        addresses = self._machine.code.block(pc)
+        for rule in self._rules:
+            if rule.how == "branches" and any(self._covers(rule, each) for each in addresses):
+                self._excused[pc] = rule
+                return True
+        return False
+
+    def listing(self) -> list[dict[str, Any]]:
+        """Each rule as the target has it, with how often it made a secret public."""
+        hits = dict(self._hits)
+        for pc, rule in self._excused.items():
+            hits[rule] += self._tracker.sites[pc].excused
+        return [{"what": _describe(rule), "reason": rule.reason, "hits": hits[rule]} for rule in hits]
+
+    def _covers(self, rule: Declassification, address: int) -> bool:
+        if rule.address is not None:
+            return address == rule.address
+        elf = self._machine.elf
+        where = elf.locate(address)
+        if line := source_line(rule.place):
+            return where.line == line[1] and is_same_file(where.file or "", line[0])
+        # Only the innermost function counts: what else a rule covers must not depend on the inliner.
+        inlined = elf.debug.inlined_at(address)
+        return rule.place == (inlined[0].name if inlined else source_name(where.symbol or ""))
+
+    def _watch(self, address: int, action: Action) -> None:
+        """Before whatever already watches there, such as a stand-in, which changes r0."""
+        earlier = self._machine.watchers.get(address)
+
+        def both() -> None:
+            action()
+            if earlier:
+                earlier()
+
+        self._machine.watch(address, both)
+
+    def _enter(self, rule: Declassification) -> None:
+        machine = self._machine
+        if rule.how == "returned":
+            action = functools.partial(self._release_registers, rule, range(rule.size // 4))
+        elif rule.size or rule.size_argument:
+            count = rule.size or self._argument(rule.size_argument)
+            address = self._argument(rule.argument) + rule.offset
+            action = functools.partial(self._release_memory, rule, address, count)
+        elif rule.argument <= 4:
+            action = functools.partial(self._release_registers, rule, [rule.argument - 1])
+        else:
+            action = functools.partial(self._release_memory, rule, self._stacked(rule.argument), 4)
+        if rule.how == "before":
+            action()
+            return
+        back = machine.register(thumb.LR) & ~1
+        if back == machine.return_point or not machine.elf.is_code(back):
+            return  # nothing of ours runs after it
+        if back not in self._waiting:
+            self._waiting[back] = []
+            self._watch(back, functools.partial(self._leave, self._waiting[back]))
+        self._waiting[back].append((machine.register(thumb.SP), action))
+
+    def _leave(self, waiting: list[tuple[int, Action]]) -> None:
+        sp = self._machine.register(thumb.SP)
+        while waiting and waiting[-1][0] <= sp:
+            called_at, action = waiting.pop()
+            if called_at == sp:
+                action()
+
+    def _stacked(self, position: int) -> int:
+        return self._machine.register(thumb.SP) + 4 * (position - 5)
+
+    def _argument(self, position: int) -> int:
+        if position <= 4:
+            return self._machine.register(position - 1)
+        return int.from_bytes(self._machine.memory.read(self._stacked(position), 4) or b"", "little")
+
+    def _release_registers(self, rule: Declassification, indices: Sequence[int]) -> None:
+        self._count(rule, any(map(self._tracker.register_labels, indices)))
+        for index in indices:
+            self._tracker.label_register(index, 0)
+
+    def _release_memory(self, rule: Declassification, address: int, count: int) -> None:
+        if count and not self._machine.memory.region(address, count):
+            raise Inconclusive(
+                f"cannot declassify {_describe(rule)}: no memory holds {count:,} bytes at 0x{address:08x}"
+            )
+        self._count(rule, bool(self._tracker.labels(address, count)))
+        self._tracker.label(address, count, 0)
+
+    def _count(self, rule: Declassification, was_secret: bool) -> None:
+        self._hits[rule] += was_secret and self._tracker.native.measuring
+
+
+def _describe(rule: Declassification) -> str:
+    if rule.how == "branches":
+        return f"the branches of {rule.place}"
+    if rule.how == "returned":
+        return f"what {rule.place} returns"
+    what = f"argument {rule.argument}" + (f" + {rule.offset}" if rule.offset else "")
+    if rule.size or rule.size_argument:
+        what = f"{rule.size:,} bytes at {what}" if rule.size else f"the buffer at {what}"
+    return f"{what}, {rule.how} {rule.place}"

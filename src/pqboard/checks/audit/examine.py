@@ -1,0 +1,86 @@
+"""The audit of one function: a few calls with taint, and what may be concluded from them."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from pqboard.checks.audit.leaks import listed
+from pqboard.checks.audit.reach import reach
+from pqboard.checks.audit.secrets import TaintedHarness
+from pqboard.core.errors import Inconclusive
+from pqboard.core.results import Result
+from pqboard.core.target import Change, Function, Reference, Target
+
+DEFAULT_INPUTS = 4
+MAX_INPUTS = 100_000
+
+
+def examine(target: Target, function: Function, seed: int, inputs: int) -> Result:
+    harness = TaintedHarness(target, function, seed)
+    problems, executed = [], 0
+    try:
+        for number in range(inputs):
+            executed += _call(harness, number)
+    except Inconclusive as problem:
+        problems.append(str(problem))
+    read = harness.leaks.names(harness.tracker.native.labels_read)
+    if not problems:
+        problems += _unread(function, read)
+    problems += _not_understood(harness)
+    fields = {
+        "inputs": inputs,
+        "instructions_executed": executed,
+        **reach(harness.machine, harness.tracker),
+        "secrets": read,
+        "declassified": harness.declassifier.listing(),
+    }
+    fields["summary"] = _summary(fields)
+    findings = harness.leaks.findings(harness.machine, function)
+    return Result("audit", function.name, fields, findings, "; ".join(problems) or None)
+
+
+def _call(harness: TaintedHarness, number: int) -> int:
+    """The two classes take turns. After one call of each, free public buffers vary too, to reach more."""
+    changes = harness.function.classes[number % 2]
+    more = tuple(_free_buffers(harness.function, changes)) if number >= 2 else ()
+    if not more:
+        return harness.call(changes, "audit", number).instructions
+    harness.stage(changes + more, "audit", number)
+    return harness.finish(verify=False).instructions
+
+
+def _free_buffers(function: Function, changes: tuple[Change, ...]) -> Iterator[Change]:
+    """Public buffers whose value is the seed's, not the target's or a setup call's."""
+    steps = function.setup + function.prepare
+    bound = {each.name for step in steps for each in step.args if isinstance(each, Reference)}
+    bound |= {each.name for each in changes}
+    for each in function.args:
+        if each.role == "public" and each.fixed is None and each.address is None and each.name not in bound:
+            yield Change(each.name, "random")
+
+
+def _unread(function: Function, read: list[str]) -> Iterator[str]:
+    unread = [each.name for each in function.everything if each.role == "secret" and each.name not in read]
+    masks = {each.name for each in function.everything if each.role == "random"}
+    if unread:
+        yield (
+            f"the secret {listed(unread)} was never read: check the order of args, that the call does not "
+            "return early, and that what a setup call makes of a secret has the role secret too"
+        )
+    elif not set(read) - masks:
+        yield 'there is no secret to follow: give an argument role = "secret"'
+
+
+def _not_understood(harness: TaintedHarness) -> Iterator[str]:
+    machine, addresses = harness.machine, sorted(harness.tracker.not_understood)
+    if addresses:
+        first = f"`{machine.code.text(addresses[0])}` at {machine.elf.locate(addresses[0])}"
+        others = f", nor {len(addresses) - 1} more" if len(addresses) > 1 else ""
+        yield f"the audit cannot follow secrets through {first}{others}"
+
+
+def _summary(fields: dict[str, Any]) -> str:
+    followed = f"followed {', '.join(fields['secrets'])}; " if fields["secrets"] else ""
+    reached = f"{fields['instructions_reached']:,} of {fields['instructions_reachable']:,} instructions"
+    one_way = len(fields["one_way_branches"])
+    tail = f"; {one_way:,} {'branch' if one_way == 1 else 'branches'} went one way only" if one_way else ""
+    return f"{followed}reached {reached}{tail}"

@@ -1,0 +1,76 @@
+"""The leaks that the runs of one function met, and how they read as findings."""
+
+from dataclasses import asdict, dataclass
+from typing import Any
+
+from pqboard.checks.runner import finding_at
+from pqboard.core.elf import Elf, Location
+from pqboard.core.errors import Inconclusive
+from pqboard.core.results import Finding
+from pqboard.core.target import Function
+from pqboard.engine.machine import Machine
+
+MAX_SECRETS = 32
+
+# The kind of finding that each leak is, and what depends on the secret.
+_WORDING = {
+    "branch": ("branch", "where `{}` goes"),
+    "address": ("address", "the address in `{}`"),
+    "division": ("division", "an operand of `{}`, and so its time,"),
+    "conditional": ("conditional", "whether `{}` runs in its IT block, and so the block's time,"),
+    "access": ("conditional", "whether `{}` runs in its IT block and touches memory"),
+    "command": ("address", "the word that `{}` sends to the Secure Element"),
+    "descriptor": ("address", "an address or a length in the Secure Element command that `{}` starts"),
+    "request": ("address", "the address or the length of this request for random bytes"),
+}
+
+
+@dataclass
+class _Leak:
+    wording: str
+    labels: int
+    calls: tuple[int, ...]  # when it was first met
+
+
+class Leaks:
+    def __init__(self) -> None:
+        self._labels: dict[str, int] = {}
+        self._met: dict[tuple[int, str], _Leak] = {}
+
+    def label(self, name: str) -> int:
+        """The bit that stands for the secret of this name."""
+        if name not in self._labels and len(self._labels) == MAX_SECRETS:
+            raise Inconclusive(f"the audit follows at most {MAX_SECRETS} secrets in one function")
+        return self._labels.setdefault(name, 1 << len(self._labels))
+
+    def names(self, labels: int) -> list[str]:
+        return [name for name, label in self._labels.items() if label & labels]
+
+    def add(self, pc: int, leak: str, labels: int, calls: tuple[int, ...]) -> None:
+        kind, wording = _WORDING[leak]
+        self._met.setdefault((pc, kind), _Leak(wording, 0, calls)).labels |= labels
+
+    def findings(self, machine: Machine, function: Function) -> list[Finding]:
+        """In the order met, so that a cause comes before its effects."""
+        findings = []
+        for (pc, kind), leak in self._met.items():
+            text, names = machine.code.text(pc), self.names(leak.labels)
+            message = f"{leak.wording.format(text)} depends on {listed(names)}"
+            stack = [frame for each in (pc, *leak.calls) for frame in _frames(machine.elf, each)]
+            details: dict[str, Any] = {"instruction": text, "secrets": names, "stack": stack}
+            findings.append(finding_at(machine.elf, "audit", function, kind, pc, message, **details))
+        return findings
+
+
+def listed(names: list[str]) -> str:
+    return " and ".join(f"'{name}'" for name in names)
+
+
+def _frames(elf: Elf, address: int) -> list[dict[str, Any]]:
+    """One frame for the function there, after one for each call that was inlined into it."""
+    where, frames = elf.locate(address), []
+    file, line = where.file, where.line
+    for copy in elf.debug.inlined_at(address):
+        frames.append(Location(address, copy.name, file, line))
+        file, line = copy.file, copy.line
+    return [asdict(each) for each in (*frames, Location(address, where.symbol, file, line))]

@@ -1,0 +1,54 @@
+"""pqboard audit"""
+
+import argparse
+from functools import partial
+
+from pqboard.api.audit import audit, audit_matrix
+from pqboard.checks.audit.examine import DEFAULT_INPUTS
+from pqboard.cli import options
+from pqboard.cli.results import deliver
+from pqboard.cli.targets import add_check_arguments, chosen_target
+from pqboard.core.errors import InputError
+from pqboard.core.params import DEFAULT_CONFIG, DEFAULT_SET
+from pqboard.core.results import Report
+from pqboard.report.text import to_text
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    add_check_arguments(parser)
+    parser.add_argument(
+        "--inputs",
+        type=options.at_least(1),
+        default=DEFAULT_INPUTS,
+        metavar="N",
+        help=f"calls of each function (default {DEFAULT_INPUTS})",
+    )
+    parser.add_argument("--reach", action="store_true", help="list the code that no input reached")
+    parser.add_argument(
+        "--matrix", action="store_true", help="built-in firmware under GCC and Clang, at Os, O2 and O3"
+    )
+    parser.add_argument(
+        "--jobs", type=options.at_least(1), metavar="N", help="processes for --matrix (default: all cores)"
+    )
+
+
+def run(args: argparse.Namespace) -> int:
+    return deliver(args, partial(_produce, args), partial(to_text, reach=args.reach))
+
+
+def _produce(args: argparse.Namespace) -> Report:
+    if not args.matrix:
+        return audit(chosen_target(args), functions=args.function, seed=args.seed, inputs=args.inputs)
+    if args.target or args.compiler or args.optimize:
+        raise InputError(
+            "--matrix builds the built-in firmware, so it takes no TARGET, --compiler or --optimize"
+        )
+    return audit_matrix(
+        args.set or DEFAULT_SET,
+        args.config or DEFAULT_CONFIG,
+        slots=options.chosen_slots(args),
+        functions=args.function,
+        seed=args.seed,
+        inputs=args.inputs,
+        jobs=args.jobs,
+    )
