@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 from support.firmware import Firmware, Out
 
+import pqboard
 from pqboard import InputError, Reference
 from pqboard.core.params import SETS
 from pqboard.core.seeds import seeded_bytes
@@ -56,3 +57,8 @@ def test_it_recovers_a_message_that_the_paper_decoder_loses(config):
 def test_masked_configurations_refuse_it(config):
     with pytest.raises(InputError, match=f"'{config}'.*no other decoder is masked"):
         build_firmware("n256q128", config, slots=TRACKING)
+
+
+def test_no_secret_reaches_a_branch_an_address_or_a_division():
+    target = pqboard.builtin_target("n256q128", "tuned-cca", slots=TRACKING)
+    assert pqboard.audit(target, functions=["rblwe_decrypt"], seed=1).verdict == "pass"
