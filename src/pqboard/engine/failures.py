@@ -53,7 +53,7 @@ def explain(machine: "Machine", status: int) -> CallFailed:
         return CallFailed("crash", location, f"jumped to 0x{address:08x}, where there is no code", address)
     now = machine.register(thumb.PC)
     if native.core.previous_kind & lib.IS_BRANCH and now != pc:
-        return CallFailed("crash", location, f"jumped to 0x{now:08x}, which is not Thumb code", now)
+        return CallFailed("crash", location, f"jumped to 0x{now:08x}, where there is no Thumb code", now)
     is_undefined = native.state == lib.UNDEFINED or status == unicorn.UC_ERR_INSN_INVALID
     what = "is not a Cortex-M33 instruction" if is_undefined else "raised an exception"
     return CallFailed("crash", location, f"`{machine.code.text(pc)}` {what}")

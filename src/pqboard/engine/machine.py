@@ -1,6 +1,7 @@
 """One Cortex-M33 in Unicorn with an ELF loaded, and the call of one of its functions."""
 
 import ctypes
+import itertools
 import struct
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -219,6 +220,7 @@ class Machine:
 
     def _open_unicorn(self) -> Any:
         uc = unicorn.Uc(unicorn.UC_ARCH_ARM, unicorn.UC_MODE_THUMB, arm_const.UC_CPU_ARM_CORTEX_M33)
+        uc.ctl_set_tlb_mode(unicorn.UC_TLB_VIRTUAL)
         for region in self.memory.regions:
             rights = unicorn.UC_PROT_READ | region.writable * unicorn.UC_PROT_WRITE
             rights |= region.executable * unicorn.UC_PROT_EXEC
@@ -239,6 +241,10 @@ class Machine:
         machine.decode = self.callback("void(uint32_t)", self.code.decode_from)
         machine.watch = self.callback("void(uint32_t)", lambda pc: self.watchers[pc]())
         status = self.lib.attach(machine)
+        ram = sorted((each.start, each.end) for each in self.memory.regions if each.writable)
+        for (_, start), (end, _) in itertools.pairwise([(0, 0), *ram, (1 << 32, 0)]):
+            if start < end:
+                status |= self.lib.guard_range(machine, start, end - 1)
         base, size = secure_element.BASE, secure_element.SIZE
         if self.memory.is_free(base, base + size):
             load = self.callback("register_load", lambda _uc, offset, _size, _data: mailbox.load(offset))

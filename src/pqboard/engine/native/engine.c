@@ -125,12 +125,29 @@ static void on_exception(void *uc, uint32_t number, void *data)
     stop(m, EXCEPTION);
 }
 
+/* Unicorn takes its slow path for every store to a page that the TLB calls executable, and the default
+ * memory map calls all RAM so. The regions' own rights are still enforced. */
+static bool on_tlb_miss(void *uc, uint64_t address, int access, struct uc_tlb_entry *entry, void *data)
+{
+    const struct machine *m = data;
+    bool is_code = access == UC_MEM_FETCH;
+    for (size_t r = 0; r < m->region_count; r++) is_code |= address - m->regions[r].start < m->regions[r].size;
+    *entry = (struct uc_tlb_entry){address, is_code ? UC_PROT_ALL : UC_PROT_DATA};
+    return true;
+}
+
 int attach(struct machine *m)
 {
     size_t handle;
     return uc_hook_add(m->uc, &handle, UC_HOOK_CODE, on_instruction, m, 1, 0) |
-           uc_hook_add(m->uc, &handle, UC_HOOK_MEM_INVALID, on_bad_access, m, 1, 0) |
+           uc_hook_add(m->uc, &handle, UC_HOOK_TLB_FILL, on_tlb_miss, m, 1, 0) |
            uc_hook_add(m->uc, &handle, UC_HOOK_INTR, on_exception, m, 1, 0);
+}
+
+int guard_range(struct machine *m, uint32_t first, uint32_t last)
+{
+    size_t handle;
+    return uc_hook_add(m->uc, &handle, UC_HOOK_MEM_INVALID, on_bad_access, m, first, last);
 }
 
 int run(struct machine *m, uint32_t pc)

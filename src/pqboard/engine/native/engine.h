@@ -87,6 +87,8 @@ struct machine {
 
 /* Adds the hooks to m->uc. */
 int attach(struct machine *m);
+/* Reports bad accesses to these addresses. Any memory hook slows the stores it covers, so leave RAM out. */
+int guard_range(struct machine *m, uint32_t first, uint32_t last);
 /* Runs from `pc` until m->state changes or Unicorn fails; returns Unicorn's error code. */
 int run(struct machine *m, uint32_t pc);
 /* Ends the run. Inside an IT block, Unicorn first finishes the block. */

@@ -9,7 +9,16 @@ enum {
     UC_HOOK_MEM_INVALID = 0x3f << 4,
     UC_HOOK_MEM_READ = 1 << 10,
     UC_HOOK_MEM_WRITE = 1 << 11,
-    UC_HOOK_MEM_READ_AFTER = 1 << 13
+    UC_HOOK_MEM_READ_AFTER = 1 << 13,
+    UC_HOOK_TLB_FILL = 1 << 17
+};
+
+enum { UC_MEM_FETCH = 18 };
+enum { UC_PROT_DATA = 3, UC_PROT_ALL = 7 };
+
+struct uc_tlb_entry {
+    uint64_t address;
+    int rights;
 };
 
 int uc_hook_add(void *uc, size_t *handle, int type, void *callback, void *data, uint64_t begin, uint64_t end, ...);
