@@ -28,7 +28,10 @@ def random_encodings(rng, count):
             second = second & ~15 | first & 15  # REV and CLZ spell their source twice
         code = thumb.encoding(first.to_bytes(2, "little") + second.to_bytes(2, "little"))
         instruction = thumb.decode(code)
-        if instruction.name not in ("undefined", "wfi", "wfe", "yield", "bxns", "blxns") and not instruction.it_slots:
+        if (
+            instruction.name not in ("undefined", "wfi", "wfe", "yield", "bxns", "blxns")
+            and not instruction.it_slots
+        ):
             count -= 1
             yield code
 

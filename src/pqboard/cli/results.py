@@ -4,8 +4,9 @@ import argparse
 import sys
 from collections.abc import Callable
 
+from pqboard.cli.paths import require_outputs
 from pqboard.core.errors import InputError
-from pqboard.core.files import require_writable, user_path, write_atomic
+from pqboard.core.files import write_atomic
 from pqboard.core.results import EXIT_STATUS, Report
 from pqboard.report.junit import to_junit
 from pqboard.report.sarif import to_sarif
@@ -29,7 +30,7 @@ def deliver(
     """Check the output paths, do the work, and write each format. `more` adds formats by option name."""
     renderers = {**_FORMATS, **more}
     wanted = {name: path for name in renderers if (path := getattr(args, name, None)) is not None}
-    _require_outputs(wanted, getattr(args, "target", None))
+    _require_outputs(wanted, args)
     report = produce()
     texts = {path: renderers[name](report) for name, path in wanted.items()}
     printed = texts.pop(_STANDARD_OUTPUT, None)
@@ -39,12 +40,10 @@ def deliver(
     return EXIT_STATUS[report.verdict]
 
 
-def _require_outputs(wanted: dict[str, str], target: str | None) -> None:
-    taken = {user_path(target).resolve(): "the target"} if target else {}
-    for name, path in wanted.items():
-        place = user_path(path).resolve()
-        if place in taken:
-            raise InputError(f"{path}: --{name} would overwrite {taken[place]}")
-        taken[place] = f"the output of --{name}"
-        if path != _STANDARD_OUTPUT:
-            require_writable(path)
+def _require_outputs(wanted: dict[str, str], args: argparse.Namespace) -> None:
+    printed = [f"--{name}" for name, path in wanted.items() if path == _STANDARD_OUTPUT]
+    if len(printed) > 1:
+        raise InputError(f"{' and '.join(printed)} cannot share standard output")
+    files = {f"--{name}": path for name, path in wanted.items() if path != _STANDARD_OUTPUT}
+    target = getattr(args, "target", None)
+    require_outputs(files, {"the target": target} if target else {})

@@ -7,6 +7,7 @@ import platform
 import re
 import subprocess
 import sys
+import threading
 from pathlib import Path
 from typing import Any
 
@@ -19,11 +20,17 @@ from pqboard.core.errors import ToolError
 _SOURCES = Path(__file__).with_name("native")
 _FLAGS = ("-O3", "-g0", "-std=gnu17", "-shared", "-fPIC", "-nostdlib", "-Wl,-Bsymbolic", "-ffreestanding")
 _LIBRARY = "engine.so"
+_loading = threading.Lock()
+
+
+def native() -> tuple[Any, Any]:
+    """cffi's `ffi`, and the library with all that native/*.h declares."""
+    with _loading:  # a Dask worker's threads must share one: cffi's types do not mix
+        return _load()
 
 
 @functools.cache
-def native() -> tuple[Any, Any]:
-    """cffi's `ffi`, and the library with all that native/*.h declares."""
+def _load() -> tuple[Any, Any]:
     files = sorted(path for path in _SOURCES.iterdir() if path.suffix in (".c", ".h", ".inc"))
     content = repr((_FLAGS, platform.machine(), [(path.name, path.read_bytes()) for path in files]))
     name = f"engine/{hashlib.sha256(content.encode()).hexdigest()[:16]}"

@@ -1,6 +1,7 @@
 """The Robot Framework library. Each module adds one group of keywords to the class below."""
 
 from pqboard.keywords.board import BoardKeywords
+from pqboard.keywords.checks import CheckKeywords
 from pqboard.keywords.matrix import MatrixKeywords
 from pqboard.keywords.model import ModelKeywords
 from pqboard.keywords.scheme import SchemeKeywords
@@ -13,6 +14,7 @@ class keywords(  # Robot looks for a class with the module's name
     SecureElementKeywords,
     SchemeKeywords,
     ModelKeywords,
+    CheckKeywords,
 ):
     """Tests firmware on a virtual EFM32PG28 in Renode, or on a kit at a serial port.
 

@@ -1,0 +1,86 @@
+"""Keywords that run the checks. They use the fast engine, so they need no board."""
+
+import inspect
+from collections.abc import Callable
+from typing import Any
+
+from robot.api import Failure, TypeInfo, logger
+
+import pqboard
+from pqboard.core.errors import InputError, suggestion
+from pqboard.core.params import DEFAULT_CONFIG, DEFAULT_SET
+from pqboard.core.results import Report, Verdict
+from pqboard.core.target import Target
+from pqboard.keywords.session import Group
+from pqboard.report.text import to_text
+
+_Target = Target | str
+
+
+class CheckKeywords(Group):
+    def get_builtin_target(self, config: str = DEFAULT_CONFIG, set: str = DEFAULT_SET) -> Target:
+        """The built-in firmware, to pass wherever a keyword takes a target file."""
+        return pqboard.builtin_target(set, config)
+
+    def run_bench(self, target: _Target, *functions: str, expect: str = "pass", **options: Any) -> Report:
+        """Measures costs, and fails past a budget. See `Run Checks` for the arguments."""
+        return _run(pqboard.bench, target, functions, expect, options)
+
+    def run_timing(self, target: _Target, *functions: str, expect: str = "pass", **options: Any) -> Report:
+        """Runs fixed-versus-random timing tests. See `Run Checks` for the arguments."""
+        return _run(pqboard.timing, target, functions, expect, options)
+
+    def run_audit(self, target: _Target, *functions: str, expect: str = "pass", **options: Any) -> Report:
+        """Follows secrets through the executed code. See `Run Checks` for the arguments."""
+        return _run(pqboard.audit, target, functions, expect, options)
+
+    def run_leakage(self, target: _Target, *functions: str, expect: str = "pass", **options: Any) -> Report:
+        """Runs TVLA on simulated traces. See `Run Checks` for the arguments."""
+        return _run(pqboard.leakage, target, functions, expect, options)
+
+    def run_faults(self, target: _Target, *functions: str, expect: str = "pass", **options: Any) -> Report:
+        """Runs single-fault campaigns. See `Run Checks` for the arguments."""
+        return _run(pqboard.faults, target, functions, expect, options)
+
+    def run_checks(self, target: _Target, *functions: str, expect: str = "pass", **options: Any) -> Report:
+        """Runs every check that the target lists, on ``functions`` or on all, and returns the report.
+
+        Fails unless the verdict is ``expect``: ``pass``, ``finding`` or ``inconclusive``. Other named
+        arguments are those of the Python function, such as ``seed=1`` or ``measurements=1000``.
+        """
+        return _run(pqboard.check, target, functions, expect, options)
+
+    def get_modelled_cycles(self, config: str, function: str, set: str = DEFAULT_SET, runs: int = 10) -> int:
+        """The mean modelled cycles of a built-in function, such as ``rblwe_keygen``, on seeds 1 to ``runs``.
+
+        A name like ``rblwe_keygen/prefetched`` starts with the entropy pool full.
+        """
+        if runs < 1:
+            raise InputError(f"runs must be at least 1, but is {runs}")
+        target, total = pqboard.builtin_target(set, config), 0
+        for seed in range(1, runs + 1):
+            result = pqboard.bench(target, functions=[function], seed=seed).results[0]
+            if result.unseen is not None:
+                raise Failure(result.unseen)
+            total += result.fields["cycles_modelled"]
+        return round(total / runs)
+
+
+def _run(
+    check: Callable[..., Report],
+    target: _Target,
+    functions: tuple[str, ...],
+    expect: str,
+    options: dict[str, Any],
+) -> Report:
+    wanted = TypeInfo.from_type_hint(Verdict).convert(expect, name="expect")
+    parameters = inspect.signature(check).parameters
+    for name, value in options.items():
+        if name not in parameters:
+            raise InputError(f"{check.__name__} has no option '{name}'{suggestion(name, parameters)}")
+        options[name] = TypeInfo.from_type_hint(parameters[name].annotation).convert(value, name=name)
+    report = check(target, functions=functions, **options)
+    logger.info(to_text(report))
+    if report.verdict != wanted:
+        raise Failure(f"Expected the verdict '{wanted}', but got:\n{to_text(report)}")
+    return report
