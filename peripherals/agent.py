@@ -206,7 +206,7 @@ def main(monitor, emulation):
 
     Thread(ThreadStart(listen)).Start()
     try:
-        monitor.Parse("include $CWD/assets/scripts/machine.resc")
+        monitor.Parse("include @assets/scripts/machine.resc")
         monitor.Parse("logLevel 2")
         Agent(emulation, sys.modules["efm32pg28"].chips[monitor.Machine], replies).serve(lines)
     except Exception as error:

@@ -2,9 +2,11 @@
 
 import sys
 
-import System
+from System.IO import Path
 
-sys.path.insert(0, System.IO.Path.GetDirectoryName(System.IO.Path.GetFullPath(__file__)))
+sys.path.insert(0, Path.GetDirectoryName(Path.GetFullPath(__file__)))
+# Under pyrenode3, IronPython does not find its standard library by itself.
+sys.path.append(Path.Combine(Path.GetDirectoryName(monitor.GetType().Assembly.Location), "Lib"))
 
 import efm32pg28
 

@@ -172,7 +172,7 @@ class Chip(object):
         source = self.blocks["cmu"].values[SYSCLKCTRL] & 7
         if source not in MEGAHERTZ:
             self.warn("clock source %d is not modelled; the frequency stays as it was" % source)
-        elif MEGAHERTZ[source] * 1000000 != self.nvic.Frequency:
+        else:
             self.cpu.PerformanceInMips = MEGAHERTZ[source]
             self.nvic.Frequency = MEGAHERTZ[source] * 1000000
             # The processor takes up its new speed only at the end of the quantum.

@@ -10,14 +10,14 @@ Test Tags           needs:pool
 
 *** Test Cases ***
 Prefetching Takes The TRNG Out Of KeyGen
-    Prefetching Should Only Save Time    KeyGen
+    Prefetching Should Only Move The TRNG Calls    KeyGen
 
 Prefetching Takes The TRNG Out Of Encrypt
-    Prefetching Should Only Save Time    Encrypt
+    Prefetching Should Only Move The TRNG Calls    Encrypt
 
 Prefetching Takes The TRNG Out Of Masked Decrypt
     [Tags]    needs:masked
-    Prefetching Should Only Save Time    Decrypt
+    Prefetching Should Only Move The TRNG Calls    Decrypt
 
 The DWT Sees A Quicker KeyGen
     Discard Entropy
@@ -36,7 +36,7 @@ Prefetched Bytes Are Used Once
 
 
 *** Keywords ***
-Prefetching Should Only Save Time
+Prefetching Should Only Move The TRNG Calls
     [Arguments]    ${operation}
     ${example}=    Make Example    ${SEED}
     Start Cold
@@ -51,6 +51,17 @@ Prefetching Should Only Save Time
     Should Be True    ${cold.se_calls.random} > 0    A cold start made no TRNG call
     Should Be Equal As Integers    ${prefetched.se_calls.random}    0    TRNG calls despite prefetching
     Should Be Equal    ${prefetched.se_calls.hash}    ${cold.se_calls.hash}
-    Should Be True    ${prefetched.virtual_time} < ${cold.virtual_time}
+    IF    $prefetched.virtual_time >= $cold.virtual_time
+        A Cold Start Should Never Wait    ${operation}    ${example}    ${cold}
+    END
     Set Test Message    ${cold.se_calls.random} TRNG calls in ${{round(1e6 * $cold.virtual_time)}} virtual µs;
     Set Test Message    prefetched, ${{round(1e6 * $prefetched.virtual_time)}} µs    append=True
+
+A Cold Start Should Never Wait
+    [Documentation]    The one excuse for saving no time: the firmware already hides the TRNG behind its work.
+    [Arguments]    ${operation}    ${example}    ${cold}
+    Start Cold
+    Set Secure Element Latency    off
+    Perform    ${operation}    ${example}
+    ${instant}=    Get Timed Window
+    Should Be Equal    ${cold.virtual_time}    ${instant.virtual_time}    Prefetching saved no time

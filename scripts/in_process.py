@@ -18,11 +18,13 @@ def main() -> None:
     monitor = Monitor()
     with tempfile.TemporaryDirectory() as folder:
         port = Path(folder, "uart")
-        script = pqboard.asset_path("scripts", "start.resc")
-        for command in (f'$bin="{pqboard.build()}"', f'$pty="{port}"', f'include "{script}"', "se_seed 1"):
-            _, error = monitor.execute(command)
-            if error:
-                raise SystemExit(error)
+        monitor.execute(f'$bin="{pqboard.build()}"')
+        monitor.execute(f'$pty="{port}"')
+        _, error = monitor.execute_script(str(pqboard.asset_path("scripts", "firmware.resc")))
+        if error:
+            raise SystemExit(error)
+        monitor.execute("se_seed 1")
+        monitor.execute("start")
 
         with pqboard.Client(port) as client:
             message = bytes(range(client.info.sizes.msg))

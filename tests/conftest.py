@@ -24,3 +24,11 @@ def referee(board):
     """The same, for direct calls: the Secure Element answers at once."""
     board.latency = False
     return board
+
+
+@pytest.fixture(scope="session")
+def probe(tmp_path_factory):
+    """The ELF of support/probe.c, at a path that needs quoting."""
+    from support.probe import compile_probe
+
+    return compile_probe(tmp_path_factory.mktemp("prøbe firmware"))

@@ -40,6 +40,8 @@ class TimedWindow:
 
 
 def _require_range(name: str, value: int | None, lowest: int, highest: int | None = None) -> None:
+    if value is not None and not str(value).removeprefix("-").isdecimal():
+        raise InputError(f"{name} must be a whole number, but is {value!r}")
     if value is not None and (value < lowest or (highest is not None and value > highest)):
         bounds = f"at least {lowest}" if highest is None else f"from {lowest} to {highest}"
         raise InputError(f"{name} must be {bounds}, but is {value}")

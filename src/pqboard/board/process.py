@@ -107,7 +107,7 @@ class RenodeProcess:
         assert self._process.stdin is not None
         with contextlib.suppress(BrokenPipeError):  # the relay reports a Renode that has already gone
             # The agent returns only if it fails.
-            self._process.stdin.write(b"include $CWD/assets/peripherals/agent.py\nquit\n")
+            self._process.stdin.write(b"include @assets/peripherals/agent.py\nquit\n")
 
     def _kill(self) -> None:
         with contextlib.suppress(ProcessLookupError):

@@ -3,6 +3,8 @@
 import asyncio
 import os
 import shutil
+from collections.abc import Coroutine
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 from typing import cast
@@ -86,13 +88,24 @@ def _existing(chosen: str) -> Renode:
 def _fetch(prefix: Path) -> None:
     downloads = prefix / "downloads"
     try:
-        asyncio.run(_install(prefix, downloads))
+        _run(_install(prefix, downloads))
     except Exception as error:  # rattler's errors share no base class
         raise ToolError(
             f"cannot fetch Renode {VERSION} from conda-forge: {error}; "
             f"check the network and try again, or set {SETTING} to an installed Renode"
         ) from error
     shutil.rmtree(downloads)
+
+
+def _run(work: Coroutine[None, None, None]) -> None:
+    try:
+        asyncio.get_running_loop()
+    except RuntimeError:
+        pass
+    else:  # as in a notebook; a thread cannot run two loops
+        with ThreadPoolExecutor(1) as pool:
+            return pool.submit(asyncio.run, work).result()
+    asyncio.run(work)
 
 
 async def _install(prefix: Path, downloads: Path) -> None:

@@ -1,0 +1,86 @@
+"""The scripts in a stock Renode monitor, which has no pqboard to import."""
+
+import contextlib
+import importlib.util
+import os
+import shutil
+import signal
+import socket
+import subprocess
+import sys
+
+import pytest
+from support.probe import eventually
+
+from pqboard import Client, FirmwareError, Reference, asset_path, build
+from pqboard.core.elf import load_elf
+from pqboard.core.mailbox import secure_element
+from pqboard.toolchain.renode import find_renode
+
+
+@contextlib.contextmanager
+def monitor(folder, script, *commands):
+    """Includes a script from a path with a space. Yields a way to enter commands, and the pty."""
+    home, port, log = folder / "my board", folder / "uart", folder / "monitor.log"
+    for name in ("scripts", "platform", "peripherals"):
+        shutil.copytree(asset_path(name), home / name)
+    shutil.copy(build(), home / "firmware.elf")
+    environment = {**os.environ, "XDG_CONFIG_HOME": str(folder), "TMPDIR": str(folder)}
+    command = [*find_renode().command, "--console", "--disable-gui", "--plain"]
+    with (
+        log.open("wb") as output,
+        subprocess.Popen(
+            command, cwd=home, env=environment, stdin=subprocess.PIPE, stdout=output, start_new_session=True
+        ) as renode,
+    ):
+
+        def enter(*lines):
+            done = f"done {log.stat().st_size}"
+            renode.stdin.write("".join(f"{line}\n" for line in (*lines, f'echo "{done}"')).encode())
+            renode.stdin.flush()
+            eventually(lambda: log.read_text(errors="replace").count(done) > 1)  # as typed, and as run
+            return log.read_text(errors="replace")
+
+        try:
+            said = enter(f'$pty="{port}"', *commands, f'include "{home}/scripts/{script}"')
+            assert port.exists(), said
+            yield enter, port
+        finally:
+            os.killpg(renode.pid, signal.SIGKILL)
+
+
+def test_start_boots_the_firmware_on_a_pty(tmp_path):
+    with monitor(tmp_path, "start.resc") as (enter, port), Client(port) as client:
+        enter("se_seed 7")
+        coins = secure_element.entropy_bytes(7, 0, client.info.sizes.keygen_coins)
+        assert client.keygen() == Reference("n256q256").keygen(coins)
+        assert " commands: 1 random, " in enter("se_calls", 'se_order "error"')
+        with pytest.raises(FirmwareError, match="SE_ERROR"):
+            client.keygen()
+        enter("machine RequestReset")
+        eventually(lambda: "0 commands" in enter("se_calls"))
+        with Client(port) as after_reset:
+            assert after_reset.keygen(coins) == Reference("n256q256").keygen(coins)
+
+
+def test_gdb_finds_the_processor_at_reset(tmp_path):
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        number = free.getsockname()[1]
+    with (
+        monitor(tmp_path, "gdb.resc", f"$port={number}") as (enter, _),
+        socket.create_connection(("127.0.0.1", number), timeout=60) as gdb,
+    ):
+        assert "open on every interface" in enter()
+        gdb.sendall(b"$pf#d6")  # read register 15
+        reply = b""
+        while b"#" not in reply:
+            reply += gdb.recv(64) or pytest.fail("the server hung up")
+        pc = int.from_bytes(bytes.fromhex(reply.partition(b"$")[2][:8].decode()), "little")
+        assert pc & ~1 == load_elf(build()).symbol("reset_handler").address
+
+
+@pytest.mark.skipif(not importlib.util.find_spec("pyrenode3"), reason="pyrenode3 is in git only, not on PyPI")
+def test_the_pyrenode3_example():
+    command = [sys.executable, asset_path("scripts", "in_process.py")]
+    done = subprocess.run(command, capture_output=True, text=True, timeout=300)
+    assert (done.returncode, "round trip ok" in done.stdout) == (0, True), done.stderr
