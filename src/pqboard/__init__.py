@@ -35,6 +35,7 @@ _HOMES = {
     "leakage": "api.leakage",
     "demo": "api.demo",
     "dfr": "api.dfr",
+    "faults": "api.faults",
     "doctor": "api.doctor",
     "encrypt": "api.operations",
     "kat": "api.kat",
@@ -57,6 +58,7 @@ if TYPE_CHECKING:
     from pqboard.api.demo import demo as demo
     from pqboard.api.dfr import dfr as dfr
     from pqboard.api.doctor import doctor as doctor
+    from pqboard.api.faults import faults as faults
     from pqboard.api.kat import kat as kat
     from pqboard.api.leakage import leakage as leakage
     from pqboard.api.operations import decrypt as decrypt

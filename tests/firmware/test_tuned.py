@@ -6,12 +6,12 @@ import random
 
 import numpy as np
 import pytest
+from support.firmware import Firmware, Out, edited_tree
 
 from pqboard import Reference
 from pqboard.core.params import SETS
 from pqboard.core.seeds import seeded_bytes
 from pqboard.model import ring
-from support.firmware import Firmware, Out, edited_tree
 
 TUNED = ("tuned-cpa", "tuned-cca")
 

@@ -124,7 +124,7 @@ class Harness:
         self.run_steps(self.function.setup, "setup")
         for each in self.arguments.values():
             if not each.is_integer:
-                value = _unshared(each, self.read(each.name))
+                value = unshared(each, self.read(each.name))
                 self.values[each.name] = value if each.flip is None else _flipped(value, each.flip)
                 self._store(each, ("setup",), zero_masks=True)
         return dict(self.values)
@@ -207,7 +207,7 @@ def _flipped(value: bytes, bit: int) -> bytes:
     return (int.from_bytes(value, "little") ^ 1 << bit).to_bytes(len(value), "little")
 
 
-def _unshared(argument: Argument, stored: bytes) -> bytes:
+def unshared(argument: Argument, stored: bytes) -> bytes:
     if not argument.shares:
         return stored
     first, second = np.frombuffer(stored, np.uint8).reshape(2, -1)

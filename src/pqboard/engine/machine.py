@@ -69,9 +69,12 @@ class Machine:
         self._callbacks: list[Any] = []
         self._next_buffer = self.memory.initial_sp
         self._entry_sp = self._deepest = self.memory.initial_sp
-        self._seed = self._draws = self._calls_before = 0
+        self._seed = self.draws = self._calls_before = 0
         self.return_point = next(each for each in _RETURN_POINTS if self.memory.is_free(each, each + PAGE))
         self.code = Code(self.native, self.memory, self.return_point)
+        is_free = self.memory.is_free
+        self.passive = [(start, size) for start, size in _PASSIVE_REGISTERS if is_free(start, start + size)]
+        self.has_mailbox = is_free(secure_element.BASE, secure_element.BASE + secure_element.SIZE)
         self.uc = self._open_unicorn()
         self._blank_context = self.uc.context_save()
         for stub in environment.stubs:
@@ -104,7 +107,7 @@ class Machine:
 
     def reseed(self, seed: int) -> None:
         """Restart the entropy of the TRNG and of random stubs."""
-        self._seed, self._draws = seed, 0
+        self._seed, self.draws = seed, 0
         self.mailbox.element.reseed(seed)
 
     def watch(self, address: int, watcher: Callable[[], None]) -> None:
@@ -185,7 +188,7 @@ class Machine:
             [each.data[:] for each in self.memory.regions[:-1] if each.writable],
             stack.data[self._stack_offset() :],
             mailbox.element.snapshot(),
-            (mailbox.done_at, mailbox.waited, self._seed, self._draws, self._calls_before, self._entry_sp),
+            (mailbox.done_at, mailbox.waited, self._seed, self.draws, self._calls_before, self._entry_sp),
         )
 
     def restore(self, snapshot: Snapshot) -> None:
@@ -200,7 +203,7 @@ class Machine:
         stack.data[used_from:] = bytes(saved_from - used_from) + snapshot.stack
         self._deepest = stack.start + saved_from
         mailbox.element.restore(snapshot.element)
-        mailbox.done_at, mailbox.waited, self._seed, self._draws, self._calls_before, self._entry_sp = (
+        mailbox.done_at, mailbox.waited, self._seed, self.draws, self._calls_before, self._entry_sp = (
             snapshot.counters
         )
 
@@ -228,9 +231,8 @@ class Machine:
             uc.mem_map_ptr(region.start, region.end - region.start, rights, host)
         uc.mem_map(self.return_point, PAGE, unicorn.UC_PROT_READ | unicorn.UC_PROT_EXEC)
         uc.mem_write(self.return_point, _BX_LR)
-        for address, size in _PASSIVE_REGISTERS:
-            if self.memory.is_free(address, address + size):
-                uc.mem_map(address, size, unicorn.UC_PROT_READ | unicorn.UC_PROT_WRITE)
+        for address, size in self.passive:
+            uc.mem_map(address, size, unicorn.UC_PROT_READ | unicorn.UC_PROT_WRITE)
         machine, mailbox = self.native, self.mailbox
         machine.uc = self.ffi.cast("void *", uc._uch.value)
         machine.register_ids = [
@@ -246,7 +248,7 @@ class Machine:
             if start < end:
                 status |= self.lib.guard_range(machine, start, end - 1)
         base, size = secure_element.BASE, secure_element.SIZE
-        if self.memory.is_free(base, base + size):
+        if self.has_mailbox:
             load = self.callback("register_load", lambda _uc, offset, _size, _data: mailbox.load(offset))
             store = self.callback(
                 "register_store",
@@ -267,8 +269,8 @@ class Machine:
             if count and not (region and region.writable):
                 cause = f"the stand-in for {stub.symbol} cannot write {count:,} bytes at 0x{address:08x}"
                 raise CallFailed("crash", self.elf.locate(stub.address), cause, address)
-            self.memory.write(address, seeded_bytes(count, self._seed, "stub", self._draws))
-            self._draws += 1
+            self.memory.write(address, seeded_bytes(count, self._seed, "stub", self.draws))
+            self.draws += 1
             self.set_register(0, 0)
             if self.on_random:
                 self.on_random(address, count)

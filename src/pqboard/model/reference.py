@@ -41,6 +41,7 @@ class Reference:
         self.params = parameter_set(params) if isinstance(params, str) else params
         self.scheme = scheme
         self.sizes = self.params.sizes(scheme)
+        self.decoder = decoder
         self._decode = decoder_named(decoder)
 
     def keygen(self, coins: bytes) -> tuple[bytes, bytes]:

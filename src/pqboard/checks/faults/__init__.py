@@ -1,0 +1,1 @@
+"""Single-fault campaigns, and the search for ineffective faults."""

@@ -1,0 +1,68 @@
+"""One function's campaign: plan it, spread it over the workers, and gather the result."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from pqboard.checks.faults.journal import Journal
+from pqboard.checks.faults.plan import DEFAULT_SAMPLE, EXHAUSTIVE_SLOTS, Slots, choose_slots
+from pqboard.checks.faults.result import describe
+from pqboard.checks.faults.trials import Campaign, Tally, Task, laboratory_for, merge, run_task
+from pqboard.core.progress import note, progress
+from pqboard.core.results import Result
+from pqboard.core.workers import Workers
+from pqboard.engine.faults.model import Model
+
+# A task's slots times the call's length: about a second of work.
+_TASK_WORK = 300_000_000
+_TASK_SLOTS = (16, 4096)
+
+
+@dataclass(frozen=True)
+class Scope:
+    """With no `sample`, a call of up to EXHAUSTIVE_SLOTS is covered whole, as any is if `exhaustive`."""
+
+    models: tuple[Model, ...] = tuple(Model)
+    sample: int | None = None
+    exhaustive: bool = False
+
+    def slot_count(self, length: int) -> int:
+        if self.sample is not None:
+            return self.sample
+        return length if self.exhaustive or length <= EXHAUSTIVE_SLOTS else DEFAULT_SAMPLE
+
+
+def run_campaign(campaign: Campaign, scope: Scope, workers: Workers, journal: Journal) -> Result:
+    laboratory = laboratory_for(campaign)
+    subject, name = laboratory.subject, campaign.function.name
+    slots = np.zeros(0, np.intp)
+    if scope.models != (Model.REPLY,):
+        slots = choose_slots(subject.path, scope.slot_count(len(subject.path)), campaign.seed)
+    if Model.REPLY in scope.models:
+        slots = np.union1d(slots, np.array(subject.reply_slots, np.intp))
+    if laboratory.rig.obstacle:
+        note(f"{name}: {laboratory.rig.obstacle}, so every trial runs on Unicorn, which is far slower")
+    tasks = [Task(campaign, each, scope.models) for each in _pieces(slots, len(subject.path))]
+    return describe(campaign, laboratory, scope.models, slots, _gather(name, tasks, workers, journal))
+
+
+def _pieces(slots: Slots, length: int) -> list[Slots]:
+    size = int(np.clip(_TASK_WORK // length, *_TASK_SLOTS))
+    return [slots[start : start + size] for start in range(0, max(1, len(slots)), size)]
+
+
+def _gather(name: str, tasks: list[Task], workers: Workers, journal: Journal) -> Tally:
+    journal.open(tasks[0])
+    recalled = [journal.recall(task) for task in tasks]
+    pending = [task for task, tally in zip(tasks, recalled, strict=True) if tally is None]
+    if len(pending) < len(tasks):
+        note(f"{name}: resuming, with {len(tasks) - len(pending):,} of {len(tasks):,} parts done")
+    fresh, tallies = workers.map(run_task, pending), []
+    with progress(f"faults {name}", sum(len(task.slots) for task in pending), "instructions") as bar:
+        for task, tally in zip(tasks, recalled, strict=True):
+            if tally is None:
+                tally = next(fresh)
+                journal.keep(task, tally)
+                bar.update(len(task.slots))
+            tallies.append(tally)
+    return merge(np.concatenate(tallies))

@@ -1,0 +1,111 @@
+"""One finding's fault again, on Unicorn, told step by step."""
+
+from typing import Any
+
+import numpy as np
+
+from pqboard.checks.faults.plan import trials_at
+from pqboard.checks.faults.result import fault_text
+from pqboard.checks.faults.trials import NAMES, Campaign, Laboratory
+from pqboard.core.errors import InputError
+from pqboard.core.results import Finding
+from pqboard.engine import thumb
+from pqboard.engine.failures import CallFailed
+from pqboard.engine.faults.model import Ending, Faults, Model
+from pqboard.engine.faults.stepper import Stepper, try_slowly
+from pqboard.engine.faults.subject import Subject
+
+_BEFORE, _AFTER = 6, 24
+_BYTES_SHOWN = 32
+
+
+def replay(campaign: Campaign, finding: Finding) -> list[str] | None:
+    """None unless the fault has the same class again."""
+    laboratory = Laboratory(campaign)
+    subject = laboratory.subject
+    faults = _saved_fault(subject, finding.details.get("fault"), finding.id)
+    if not len(faults) or int(subject.path[faults[0]["slot"]]) & ~1 != finding.address:
+        return None
+    if NAMES[laboratory.slow_outcomes(faults)[0]] != finding.kind:
+        return None
+    fault, ending = faults[0], try_slowly(subject, faults[0])
+    slot = int(fault["slot"])
+    what = fault_text(subject, slot, Model(fault["model"]), int(fault["part"]))
+    lines = [f"the fault: {what}, at instruction {slot + 1:,} of {len(subject.path):,}"]
+    lines += _steps(subject, fault)
+    lines += _contrast(subject, ending, subject.clean, "without the fault")
+    for twin in laboratory.twins:
+        other = try_slowly(twin, fault)
+        if other.kind == "return" and other.outputs != ending.outputs:
+            return [*lines, *_contrast(subject, ending, other, "with the fault and another secret")[1:]]
+    return lines
+
+
+def _saved_fault(subject: Subject, saved: Any, name: str) -> Faults:
+    """The fault if the campaign has it, else none."""
+    match saved:
+        case {"model": str(label), "slot": int(slot), "part": int(part)} if (
+            label.upper() in Model.__members__
+        ):
+            slots = np.array([slot] if 0 <= slot < len(subject.path) else [], np.intp)
+            faults = trials_at(subject, slots, (Model[label.upper()],))
+            return faults[[each == part for each in faults["part"].tolist()]]
+    raise InputError(f"finding {name} does not say which fault gave it")
+
+
+def _steps(subject: Subject, fault: np.void) -> list[str]:
+    slot = int(fault["slot"])
+    first, last = max(0, slot - _BEFORE), slot + _AFTER
+    clean, faulted = (_trace(Stepper(subject, each), first, last) for each in (None, fault))
+    lines, on_path = [], True
+    for index, (pc, effects) in enumerate(faulted):
+        expected_pc, expected = clean[index] if index < len(clean) else (None, "")
+        remark = ""
+        if on_path and pc != expected_pc:
+            on_path, remark = False, "   <- leaves the clean run's path"
+        elif on_path and effects != expected:
+            remark = f"   <- clean run: {expected or 'no change'}"
+        mark, text = ">" if first + index == slot else " ", subject.machine.code.text(pc)
+        lines.append(f"{mark} {first + index + 1:>9,}  0x{pc:08x}  {text:<32} {effects}{remark}".rstrip())
+    return lines
+
+
+def _trace(stepper: Stepper, first: int, last: int) -> list[tuple[int, str]]:
+    """The address of each slot, and what it changed."""
+    machine, steps = stepper.machine, []
+    stepper.run_to(first)
+    try:
+        while stepper.slot <= last and not stepper.has_returned:
+            pc, runs, before = stepper.pc, stepper.will_execute(), _registers(stepper)
+            stores = stepper.coming_stores()
+            stepper.step()
+            effects = [
+                f"{name}={value:08x}" for name, value in _registers(stepper).items() if value != before[name]
+            ]
+            for address, size in stores:
+                data = machine.memory.read(address, size)
+                effects.append(f"[{address:08x}]" + (f"={data[::-1].hex()}" if data else ""))
+            steps.append((pc, " ".join(effects) if runs else "(condition fails)"))
+    except CallFailed:
+        pass  # cannot be for a finding, which returned
+    return steps
+
+
+def _registers(stepper: Stepper) -> dict[str, int]:
+    names = enumerate(thumb.REGISTER_NAMES)
+    return {name: stepper.machine.register(index) for index, name in names if index != thumb.PC}
+
+
+def _contrast(subject: Subject, ours: Ending, theirs: Ending, label: str) -> list[str]:
+    lines, start = [f"it returns 0x{ours.returned:x}; {label}, 0x{theirs.returned:x}"], 0
+    for name in subject.observed:
+        size = subject.harness.arguments[name].stored_size
+        left, right = (each.outputs[start : start + size] for each in (ours, theirs))
+        start += size
+        differing = [index for index in range(size) if left[index] != right[index]]
+        if differing:
+            at = differing[0] - differing[0] % _BYTES_SHOWN
+            lines.append(f"'{name}' differs in {len(differing):,} of {size:,} bytes; from byte {at:,}:")
+            lines.append(f"  {left[at : at + _BYTES_SHOWN].hex()}  with the fault")
+            lines.append(f"  {right[at : at + _BYTES_SHOWN].hex()}  {label}")
+    return lines

@@ -1,0 +1,143 @@
+"""A worker's side of a campaign: run faults, class their outcomes, and tally them by instruction."""
+
+import functools
+import threading
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pqboard.checks.faults.plan import Slots, trials_at
+from pqboard.core.outcomes import CLASSES, Answer, Classifier
+from pqboard.core.target import Function, Target
+from pqboard.engine.faults.model import Ending, Faults, Model
+from pqboard.engine.faults.program import Program
+from pqboard.engine.faults.rig import Rig
+from pqboard.engine.faults.stepper import run_slowly
+from pqboard.engine.faults.subject import Subject
+from pqboard.engine.harness import Harness
+
+NAMES = tuple(CLASSES)
+# `slot` and `part` are those of the first of the `trials`; `vacuous` of them had nothing to change.
+TALLY = np.dtype(
+    [(name, "<u4") for name in ("address", "outcome", "model", "slot", "part", "trials", "vacuous")]
+)
+Tally = NDArray[np.void]
+Runner = Callable[[Faults], tuple[list[Ending], NDArray[np.intp]]]
+
+_TWIN_CHECKPOINT_BYTES = 2 << 20
+_recent = threading.local()
+
+
+@dataclass(frozen=True)
+class Campaign:
+    """All that fixes the outcome of a fault."""
+
+    target: Target
+    function: Function
+    seed: int
+    classifier: Classifier
+
+    @property
+    def identity(self) -> tuple[object, ...]:
+        return self.target.elf, self.target.environment, self.function, self.seed, self.classifier
+
+
+@dataclass(frozen=True)
+class Task:
+    campaign: Campaign
+    slots: Slots
+    models: tuple[Model, ...]
+
+
+class Laboratory:
+    """A campaign's call, set up. It has a harness of its own, since faults write where they like."""
+
+    def __init__(self, campaign: Campaign) -> None:
+        self.harness = Harness(campaign.target, campaign.function, campaign.seed)
+        self.rules = campaign.classifier(campaign.function, self.harness.fixed, campaign.seed)
+        self.subject = Subject(self.harness, self.rules.observed, self.rules.changes)
+        self.clean = Answer(self.subject.clean.returned, self.subject.clean.outputs)
+        self.program = Program(self.harness.machine)
+
+    @functools.cached_property
+    def rig(self) -> Rig:
+        return Rig(self.subject, self.program)
+
+    @functools.cached_property
+    def twins(self) -> list[Subject]:
+        rules = self.rules
+        self.subject.rewind()
+        return [Subject(self.harness, rules.observed, (*rules.changes, *twin)) for twin in rules.twins]
+
+    @functools.cached_property
+    def _twin_rigs(self) -> list[Rig]:
+        return [Rig(twin, self.program, _TWIN_CHECKPOINT_BYTES) for twin in self.twins]
+
+    def outcomes(self, faults: Faults) -> NDArray[np.uint8]:
+        """Each fault's class, as an index into NAMES."""
+        return self._judge(faults, self.rig.run, lambda: [each.run for each in self._twin_rigs])
+
+    def slow_outcomes(self, faults: Faults) -> NDArray[np.uint8]:
+        """The same, from Unicorn alone."""
+        run, *twins = (functools.partial(run_slowly, each) for each in (self.subject, *self.twins))
+        return self._judge(faults, run, lambda: list(twins))
+
+    def _judge(
+        self, faults: Faults, run: Runner, twin_runners: Callable[[], list[Runner]]
+    ) -> NDArray[np.uint8]:
+        endings, which = run(faults)
+        changed = [each for each in endings if each.kind == "return" and each != self.subject.clean]
+        answers = [Answer(each.returned, each.outputs) for each in changed]
+        classes = dict(zip(changed, self.rules.classify(self.clean, answers), strict=True))
+        names = [classes.get(each, "correct" if each.kind == "return" else each.kind) for each in endings]
+        outcomes = np.array([NAMES.index(name) for name in names], np.uint8)[which]
+        suspects = np.flatnonzero(
+            np.array([classes.get(each, "bypass") != "bypass" for each in endings])[which]
+        )
+        for run_twin in twin_runners() if len(suspects) else ():
+            others, which_other = run_twin(faults[suspects])
+            numbers: dict[bytes, int] = {}
+            ours, theirs = (
+                np.array([numbers.setdefault(each.outputs, len(numbers)) for each in side])
+                for side in (endings, others)
+            )
+            has_returned = np.array([each.kind == "return" for each in others], bool)[which_other]
+            shows = has_returned & (ours[which[suspects]] != theirs[which_other])
+            outcomes[suspects[shows]] = NAMES.index("bypass")
+            suspects = suspects[~shows]
+            if not len(suspects):
+                break
+        return outcomes
+
+
+def laboratory_for(campaign: Campaign) -> Laboratory:
+    """This thread's last one if it is the same, so that a worker's tasks share one setup."""
+    if getattr(_recent, "identity", None) != campaign.identity:
+        _recent.laboratory, _recent.identity = Laboratory(campaign), campaign.identity
+    laboratory: Laboratory = _recent.laboratory
+    return laboratory
+
+
+def run_task(task: Task) -> Tally:
+    laboratory = laboratory_for(task.campaign)
+    faults = trials_at(laboratory.subject, task.slots, task.models)
+    entries = laboratory.subject.path[faults["slot"]]
+    rows = np.ones(len(faults), TALLY)
+    rows["address"], rows["outcome"] = entries >> 1 << 1, laboratory.outcomes(faults)
+    for name in ("model", "slot", "part"):
+        rows[name] = faults[name]
+    is_value = np.isin(faults["model"], (Model.ZERO, Model.RANDOM))
+    rows["vacuous"] = entries & 1 | is_value & (faults["registers"] == 0) & (faults["stores"] == 0)
+    return merge(rows)
+
+
+def merge(rows: Tally) -> Tally:
+    """One row for each address, outcome and model, in that order."""
+    keys = rows["address"].astype(np.uint64) << 16 | rows["outcome"] << 8 | rows["model"]
+    _, firsts, which = np.unique(keys, return_index=True, return_inverse=True)
+    merged = rows[firsts]
+    for name in ("trials", "vacuous"):
+        merged[name] = np.bincount(which, rows[name], len(merged))
+    return merged

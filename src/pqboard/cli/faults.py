@@ -1,0 +1,45 @@
+"""pqboard faults."""
+
+import argparse
+
+from pqboard.api.faults import MODELS, faults
+from pqboard.checks.faults.plan import DEFAULT_SAMPLE, EXHAUSTIVE_SLOTS
+from pqboard.cli import options
+from pqboard.cli.results import deliver
+from pqboard.cli.targets import add_check_arguments, chosen_target
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    add_check_arguments(parser)
+    parser.add_argument(
+        "--model",
+        action="append",
+        metavar="M",
+        help=f"only this fault model: {', '.join(MODELS)}; may repeat",
+    )
+    size = parser.add_mutually_exclusive_group()
+    size.add_argument(
+        "--sample",
+        type=options.at_least(1),
+        metavar="N",
+        help=f"fault about N instructions of each call (default: all, or {DEFAULT_SAMPLE:,} of a longer call "
+        f"than {EXHAUSTIVE_SLOTS:,})",
+    )
+    size.add_argument("--exhaustive", action="store_true", help="never sample")
+    options.add_workers(parser)
+
+
+def run(args: argparse.Namespace) -> int:
+    return deliver(
+        args,
+        lambda: faults(
+            chosen_target(args),
+            functions=args.function,
+            seed=args.seed,
+            models=args.model or MODELS,
+            sample=args.sample,
+            exhaustive=args.exhaustive,
+            jobs=args.jobs,
+            scheduler=args.scheduler,
+        ),
+    )
