@@ -1,4 +1,5 @@
-/* See guard.h. The outputs are the first argument and, unless its size is 0, the second. */
+/* See guard.h. The outputs are the first argument and, unless its size is 0, the second.
+ * A success returns the witness in r1 to r3, for a caller in assembly to check. */
 #include "guard.h"
 #include "status.h"
 #include "thumb.inc"

@@ -21,6 +21,9 @@ void rng_start(rng_draw *draw, uint8_t *out, size_t count);
 /* Waits, and tests the bytes' health. Returns as rng_bytes does; the same again if called again. */
 int rng_finish(rng_draw *draw);
 
+/* Tops the pool up to `count` bytes, which is as for rng_bytes and at most 4n, in one command. */
+int rng_reserve(size_t count);
+
 /* For coins that came from the caller. */
 static inline void rng_skip(rng_draw *draw)
 {

@@ -24,3 +24,9 @@
     movs r3, #0
     mov ip, r0
 .endm
+
+/* After work on one share: the next to overwrite a register or the GE flags may be the other share. */
+.macro scrub
+    clear_scratch
+    uadd8 r0, r0, r0
+.endm

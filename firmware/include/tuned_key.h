@@ -1,5 +1,5 @@
 /* Slot `key` in the tuned configurations: it owns the secret key's layout, and every product with r2.
- * Both functions wipe their workspaces. Byte buffers may have any alignment. */
+ * The functions wipe their workspaces. Byte buffers may have any alignment. */
 #ifndef TUNED_KEY_H
 #define TUNED_KEY_H
 
@@ -10,14 +10,17 @@
 /* Where pk, H(0, pk) and z start in a CCA decryption key. */
 extern const size_t key_tail_offset;
 
+/* rng_bytes, for the first coins of CCA KeyGen. It may also put in the pool what KeyGen draws next. */
+int key_draw_coins(uint8_t *coins, size_t count);
+
 /* product = a * r2, with bytes that count mod q. `running` may hold the Secure Element: to use it,
  * call rng_finish first. */
 int key_product(uint8_t product[RBLWE_N], const uint8_t a[RBLWE_N], const uint8_t r2[RBLWE_BINARY_BYTES],
                 rng_draw *running);
 
-/* CPA decryption; bytes of `ct` count mod q. `hashes` is the rejection value's: one block running and
- * HASH_BLOCKS to start, or none in a CPA image. Advance it between steps; to use the Secure Element,
- * call hash_wait first and finish before the next hash_advance. The caller drains what is left.
+/* CPA decryption; bytes of `ct` count mod q. `hashes` is the rejection value's: 1 + HASH_BLOCKS blocks
+ * to start, or none in a CPA image. The Secure Element is free until the first hash_advance. Advance it
+ * between steps; the caller drains what is left.
  * A wrong `msg` only makes CCA reject, so this needs no defence against faults. */
 int key_decrypt(uint8_t msg[RBLWE_MSG_BYTES], const uint8_t ct[RBLWE_CPA_CT_BYTES], const uint8_t *key,
                 hash_queue *hashes);

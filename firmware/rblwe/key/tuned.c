@@ -6,6 +6,11 @@
 
 const size_t key_tail_offset = RBLWE_CPA_SK_BYTES;
 
+int key_draw_coins(uint8_t *coins, size_t count)
+{
+    return rng_bytes(coins, count);
+}
+
 int key_product(uint8_t product[RBLWE_N], const uint8_t a[RBLWE_N], const uint8_t r2[RBLWE_BINARY_BYTES],
                 rng_draw *running)
 {
@@ -31,6 +36,7 @@ int key_decrypt(uint8_t msg[RBLWE_MSG_BYTES], const uint8_t ct[RBLWE_CPA_CT_BYTE
         ring_workspace work;
         uint8_t product[RBLWE_N];
     } secret;
+    hash_advance(hashes);
     ring_transform(&c1, ct);
     ring_transform_bits(&secret.r2, key);
     for (unsigned step = 0; step < RING_STEPS; step++) {

@@ -72,19 +72,25 @@ int rng_bytes(uint8_t *out, size_t count)
     return rng_finish(&draw);
 }
 
-int rblwe_prefetch(void)
+int rng_reserve(size_t count)
 {
-    size_t kept = pool.count, gap = CAPACITY - kept;
-    if (gap == 0) {
+    size_t kept = pool.count, gap = count - kept;
+    if (kept >= count) {
         return RBLWE_OK;
     }
+    uint8_t *first = pool.bytes + CAPACITY - count;
     for (size_t i = 0; i < kept; i += RNG_BLOCK_BYTES) {
-        memcpy(pool.bytes + i, pool.bytes + gap + i, RNG_BLOCK_BYTES);
+        memcpy(first + i, first + gap + i, RNG_BLOCK_BYTES);
     }
     pool.count = 0;
-    int status = rng_bytes(pool.bytes + kept, gap);
+    int status = rng_bytes(first + kept, gap);
     if (status == RBLWE_OK) {
-        pool.count = CAPACITY;
+        pool.count = count;
     }
     return status;
+}
+
+int rblwe_prefetch(void)
+{
+    return rng_reserve(CAPACITY);
 }

@@ -54,7 +54,7 @@ class SourceTree:
                 choices = self.choices(slot)
                 if choice not in choices:
                     raise InputError(f"unknown {slot} '{choice}'; the choices are {', '.join(choices)}")
-                units += choices[choice]
+                units += [name for name in choices[choice] if name not in units]
         return units
 
     def choices(self, slot: str) -> dict[str, list[str]]:

@@ -75,6 +75,7 @@ def _sizes(params: ParameterSet, config: Configuration) -> dict[str, int]:
         "two_n": 2 * n,
         "five_n": 5 * n,
         "six_n": 6 * n,
+        "n_and_msg": n + sizes.msg,
         "two_msg": 2 * sizes.msg,
         "q_mask": params.q - 1,
         "sk_z": z,

@@ -24,7 +24,7 @@ def function(name: str) -> Iterator[None]:
     print(f"function nussbaumer_{name}")
     emit("push {r4-r11, lr}")
     yield
-    emit("pop {r4-r11, pc}")
+    emit("scrub", "pop {r4-r11, pc}")
     print(f"end_function nussbaumer_{name}")
 
 

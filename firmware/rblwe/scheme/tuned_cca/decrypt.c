@@ -21,7 +21,6 @@ typedef struct {
 static void add_rejection_hashes(decryption *work, const uint8_t *ct, const uint8_t *tail)
 {
     hash_add(&work->hashes, TAG_CIPHERTEXT, work->ct_hash, RBLWE_HASH_BYTES, ct, RBLWE_CCA_CT_BYTES, NULL, 0);
-    hash_advance(&work->hashes);
     hash_add(&work->hashes, TAG_REJECTION, work->last.choices.rejection, RBLWE_MSG_BYTES, tail + Z,
              RBLWE_HASH_BYTES, work->ct_hash, RBLWE_HASH_BYTES);
 }

@@ -77,6 +77,6 @@ int cca_keygen(uint8_t *pk, uint8_t *sk, const void *unused, keygen_witness *wit
 {
     (void)unused;
     _Alignas(uint32_t) uint8_t coins[RBLWE_CCA_KEYGEN_COIN_BYTES];
-    int status = rng_bytes(coins, COINS_Z);
+    int status = key_draw_coins(coins, COINS_Z);
     return status == RBLWE_OK ? generate(pk, sk, coins, witness, coins) : status;
 }
