@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 _HOMES = {
     "Board": "board.board",
     "Client": "board.client",
+    "Experiment": "api.reproduce",
     "Finding": "core.results",
     "FirmwareError": "board.client",
     "Inconclusive": "core.errors",
@@ -24,15 +25,13 @@ _HOMES = {
     "Target": "core.target",
     "ToolError": "core.errors",
     "asset_path": "core.assets",
-    "bench": "api.bench",
     "audit": "api.audit",
     "audit_matrix": "api.audit",
+    "bench": "api.bench",
     "build": "api.build",
     "builtin_target": "toolchain.targets",
     "check": "api.check",
     "decrypt": "api.operations",
-    "kat": "api.kat",
-    "leakage": "api.leakage",
     "demo": "api.demo",
     "dfr": "api.dfr",
     "faults": "api.faults",
@@ -40,12 +39,15 @@ _HOMES = {
     "encrypt": "api.operations",
     "kat": "api.kat",
     "keygen": "api.operations",
+    "leakage": "api.leakage",
     "load_report": "core.saved",
     "load_target": "core.target_file",
     "pyrenode3_environment": "toolchain.renode",
     "replay": "api.replay",
+    "reproduce": "api.reproduce",
     "run": "api.run",
     "timing": "api.timing",
+    "write_report": "api.report",
 }
 __all__ = list(_HOMES)
 
@@ -66,6 +68,9 @@ if TYPE_CHECKING:
     from pqboard.api.operations import keygen as keygen
     from pqboard.api.replay import Replay as Replay
     from pqboard.api.replay import replay as replay
+    from pqboard.api.report import write_report as write_report
+    from pqboard.api.reproduce import Experiment as Experiment
+    from pqboard.api.reproduce import reproduce as reproduce
     from pqboard.api.run import run as run
     from pqboard.api.timing import timing as timing
     from pqboard.board.board import Board as Board

@@ -30,6 +30,7 @@ COMMANDS = {
     "replay": "run one finding again",
     "dfr": "decryption failure rates",
     "report": "one HTML page from saved results",
+    "reproduce": "run the whole paper, and end in one HTML page",
 }
 
 

@@ -1,0 +1,1 @@
+"""Saved results as one HTML page, with no script and nothing to download."""
