@@ -238,8 +238,8 @@ class Machine:
         machine.register_ids = [
             getattr(arm_const, f"UC_ARM_REG_{name.upper()}") for name in thumb.REGISTER_NAMES
         ]
-        # xPSR, unlike Unicorn's APSR, carries GE and Q as well.
-        machine.register_ids[thumb.APSR] = arm_const.UC_ARM_REG_XPSR_NZCVQG
+        # Unicorn's APSR reads every flag but does not write GE; this one writes them all but reads as 0.
+        machine.apsr_write_id = arm_const.UC_ARM_REG_XPSR_NZCVQG
         machine.decode = self.callback("void(uint32_t)", self.code.decode_from)
         machine.watch = self.callback("void(uint32_t)", lambda pc: self.watchers[pc]())
         status = self.lib.attach(machine)

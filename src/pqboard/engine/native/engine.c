@@ -15,7 +15,7 @@ uint32_t read_register(const struct machine *m, unsigned index)
 void write_register(const struct machine *m, unsigned index, uint32_t value)
 {
     uint64_t wide = value;
-    uc_reg_write(m->uc, m->register_ids[index], &wide);
+    uc_reg_write(m->uc, index == REG_APSR ? m->apsr_write_id : m->register_ids[index], &wide);
 }
 
 void stop(struct machine *m, int state)

@@ -72,7 +72,7 @@ typedef void (*observer)(struct machine *m, uint32_t pc, const struct instructio
 struct machine {
     struct core core;
     void *uc;
-    int register_ids[REG_COUNT];
+    int register_ids[REG_COUNT], apsr_write_id;
     struct code_region code; /* the region that ran last */
     struct code_region *regions;
     size_t region_count;

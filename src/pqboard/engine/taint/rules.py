@@ -217,12 +217,13 @@ _RULES: dict[str, Callable[[Instruction], Steps | None]] = {
     "[su]m(ull|lal)|umaal|smlal[bt][bt]|sm(l[as]l?|u[as])dx?|smm(ul|l[as])r?": mixing,
     "clz|usada?8|[su]sat(16)?|qd?(add|sub)|tta?t?": mixing,
     "vmov": _floating_move,
-    "v(abs|neg|add|sub|n?mul|n?ml[as]|fn?m[as]|cmpe?|cvt[abmnprt]?|rint[amnprxz]|(min|max)nm)": _floating_point,
+    "v(abs|neg|add|sub|n?mul|n?ml[as]|fn?m[as]|minnm|maxnm)": _floating_point,
+    "v(cmpe?|cvt[abmnprt]?|rint[amnprxz])": _floating_point,
     "vmrs": _read_fpscr,
     "vmsr": _write_fpscr,
     "mrs": _read_special,
     "msr": _write_special,
-    "it[te]{0,3}|nop|yield|wf[ei]|sev|[di][ms]b|csdb|p?ssbb|clrex|cpsi[de]": lambda _: [],
+    "it[te]{0,3}|nop|yield|wf[ei]|sevl?|[di][ms]b|csdb|p?ssbb|clrex|cpsi[de]": lambda _: [],
 }
 
 

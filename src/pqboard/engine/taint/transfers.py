@@ -31,9 +31,10 @@ def single(instruction: Instruction) -> Steps:
     assert match
     size = {"b": 1, "h": 2}.get(match[2], 4)
     operand = next(each for each in instruction.operands if each[0] == "[")
-    steps = locate(operand) + _move(instruction, size, bool(match[1]))
+    steps = locate(operand)
     if operand.endswith("!") or operand != instruction.operands[-1]:
         steps += _update(registers(operand)[0])
+    steps += _move(instruction, size, bool(match[1]))
     if instruction.is_store and "ex" in instruction.name:
         steps += spread(ADDRESS) + write(registers(instruction.operands[0])[0])
     return steps
@@ -44,8 +45,10 @@ def multiple(instruction: Instruction) -> Steps:
     on_stack = name.endswith(("push", "pop"))
     pointer = SP if on_stack else registers(first)[0]
     offset = -4 * len(instruction.transferred) if name.endswith(("push", "db")) else 0
-    steps = base(pointer, offset) + _check(copy(pointer)) + _move(instruction, 4, False)
-    return steps + (_update(pointer) if on_stack or first.endswith("!") else [])
+    steps = base(pointer, offset) + _check(copy(pointer))
+    return (
+        steps + (_update(pointer) if on_stack or first.endswith("!") else []) + _move(instruction, 4, False)
+    )
 
 
 def table_branch(instruction: Instruction) -> Steps:
@@ -77,6 +80,8 @@ def _move(instruction: Instruction, size: int, signed: bool) -> Steps:
     for position, register in enumerate(instruction.transferred):
         chosen = spread(ADDRESS, mask=ones(8 * size))
         if instruction.is_store:
+            if "ex" in instruction.name:  # it may fail, and leave what was there
+                steps += load(4 * position, size)
             steps += copy(register, ones(8 * size)) + chosen + store(4 * position, size)
         else:
             extend = keep(RESULT) + field(RESULT, 0, 8 * size, True) if signed else []
