@@ -32,6 +32,9 @@ _HOMES = {
     "builtin_target": "toolchain.targets",
     "check": "api.check",
     "decrypt": "api.operations",
+    "init": "api.init",
+    "kat": "api.kat",
+    "leakage": "api.leakage",
     "demo": "api.demo",
     "dfr": "api.dfr",
     "doctor": "api.doctor",
@@ -61,6 +64,7 @@ if TYPE_CHECKING:
     from pqboard.api.dfr import dfr as dfr
     from pqboard.api.doctor import doctor as doctor
     from pqboard.api.faults import faults as faults
+    from pqboard.api.init import init as init
     from pqboard.api.kat import kat as kat
     from pqboard.api.leakage import leakage as leakage
     from pqboard.api.operations import decrypt as decrypt

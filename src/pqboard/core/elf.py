@@ -118,6 +118,9 @@ class Elf:
     def has_symbol(self, name: str) -> bool:
         return any(each.name == name for each in self.symbols)
 
+    def is_exported(self, name: str) -> bool:
+        return name in self._global_symbols
+
     def is_code(self, address: int) -> bool:
         return any(each.executable and each.address <= address < each.end for each in self.segments)
 

@@ -115,6 +115,10 @@ class Machine:
         self.watchers[address] = watcher
         self.code.entry(address).kind |= self.lib.IS_WATCHED
 
+    def unwatch(self, address: int) -> None:
+        del self.watchers[address]
+        self.code.entry(address).kind &= ~self.lib.IS_WATCHED
+
     def call(self, address: int, words: Sequence[int] = (), limit: int = Function.max_instructions) -> Call:
         """Run a function to its return. CallFailed says where it crashed, or was still going at `limit`."""
         self.enter(address, words)
