@@ -1,15 +1,20 @@
 """`leakage`: TVLA over simulated power traces."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from pqboard.api.targets import TargetLike, as_target
 from pqboard.checks.leakage.campaign import MAX_NOISE, Campaign
-from pqboard.checks.leakage.tvla import MAX_TRACES, examine
+from pqboard.checks.leakage.export import export_paths, export_traces
+from pqboard.checks.leakage.replay import replay_leak, replay_ragged
+from pqboard.checks.leakage.tvla import FEWEST_FOR_A_FINDING, MAX_TRACES, examine
 from pqboard.checks.runner import run_check
 from pqboard.core.errors import InputError
-from pqboard.core.results import Report, Result
+from pqboard.core.files import StrPath, require_writable
+from pqboard.core.progress import note
+from pqboard.core.results import Finding, Report, Result
 from pqboard.core.seeds import resolve_seed
-from pqboard.core.target import Function
+from pqboard.core.target import Function, Target
 from pqboard.core.workers import Workers
 from pqboard.engine.probes import MODELS
 
@@ -24,6 +29,7 @@ def leakage(
     noise: float = 0.0,
     order: int = 1,
     zero_masks: bool = False,
+    export: StrPath | None = None,
     jobs: int | None = None,
     scheduler: str | None = None,
 ) -> Report:
@@ -31,17 +37,52 @@ def leakage(
 
     `models` are "value" and "transition". `noise` is the standard deviation of Gaussian noise, in bits.
     `order=2` also tests every pair of samples. `zero_masks` turns masking off, to show that a leak
-    would be seen.
+    would be seen. `export` names a .npy or .trs file for the traces of one function.
     """
     models = _require_settings(traces, models, noise, order)
     chosen, number = as_target(target), resolve_seed(seed)
+    if export is not None:
+        for path in export_paths(export).values():
+            require_writable(path)
+        if len(selected := chosen.select("leakage", functions)) > 1:
+            names = ", ".join(each.name for each in selected)
+            raise InputError(f"{export}: it can hold the traces of one function; choose among {names}")
     with Workers(jobs, scheduler) as workers:
 
         def one(function: Function) -> Result:
             campaign = Campaign(chosen, function, number, models, float(noise), order, zero_masks)
-            return examine(campaign, workers, traces)
+            result = examine(campaign, workers, traces)
+            if export is not None and any(each.kind == "ragged" for each in result.findings):
+                note(f"{export}: not written, since the traces take different paths")
+            elif export is not None:
+                export_traces(campaign, workers, result.fields["traces"], export)
+            return result
 
         return run_check("leakage", chosen, functions, number, one)
+
+
+def replay_finding(
+    target: Target, function: Function, seed: int, result: Result, finding: Finding
+) -> list[str] | None:
+    """What the same traces show now, or None if the finding does not recur."""
+    match result.fields, finding.details:
+        case (
+            {"models": [*models], "noise": int(noise) | float(noise), "zero_masks": bool(zero_masks)},
+            {"fixed": int(fixed)} as details,
+        ) if all(isinstance(each, str) for each in models):
+            campaign = Campaign(target, function, seed, tuple(models), noise, 1, zero_masks, fixed)
+        case _:
+            raise InputError(f"finding {finding.id} lacks the settings that its traces were made with")
+    match finding.kind, details:
+        case "ragged", {"trace_set": int(number), "trace": int(trace)}:
+            _require_settings(None, models, noise, 1)
+            return replay_ragged(campaign, finding.address, number, trace)
+        case "leak", {"samples": [*samples], "traces": int(traces)} if traces >= FEWEST_FOR_A_FINDING and all(
+            type(each) is int and each >= 0 for each in samples
+        ):
+            _require_settings(traces, models, noise, len(samples))
+            return replay_leak(replace(campaign, order=len(samples)), finding.address, samples, traces)
+    raise InputError(f"finding {finding.id} does not say which traces and samples it is about")
 
 
 def _require_settings(traces: int | None, models: Sequence[str], noise: float, order: int) -> tuple[str, ...]:

@@ -3,8 +3,10 @@
 import argparse
 
 from pqboard.api.leakage import leakage
+from pqboard.checks.leakage.export import export_paths
 from pqboard.checks.leakage.tvla import DEFAULT_TRACES, MAX_PAIRED_SAMPLES
 from pqboard.cli.options import add_workers, at_least
+from pqboard.cli.paths import require_outputs
 from pqboard.cli.results import deliver
 from pqboard.cli.targets import add_check_arguments, chosen_target
 from pqboard.core.results import Report
@@ -37,10 +39,17 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--zero-masks", action="store_true", help="turn masking off, to show that a leak would be seen"
     )
+    parser.add_argument("--export", metavar="F", help="save one function's traces as .npy or .trs")
     add_workers(parser)
 
 
 def run(args: argparse.Namespace) -> int:
+    if args.export is not None:
+        outputs = {f"--{name}": getattr(args, name) for name in ("json", "junit", "sarif")}
+        outputs |= {f"--export ({what})": path for what, path in export_paths(args.export).items()}
+        files = {option: path for option, path in outputs.items() if path not in (None, "-")}
+        require_outputs(files, {"the target": args.target} if args.target else None)
+
     def produce() -> Report:
         return leakage(
             chosen_target(args),
@@ -51,6 +60,7 @@ def run(args: argparse.Namespace) -> int:
             noise=args.noise,
             order=args.order,
             zero_masks=args.zero_masks,
+            export=args.export,
             jobs=args.jobs,
             scheduler=args.scheduler,
         )

@@ -51,7 +51,7 @@ def locate_cpu_state(machine: Machine) -> CpuState:
 
 def _peek(address: int, count: int) -> bytes:
     """This process's memory, as far as it is mapped. The kernel copies it, so a wild address is harmless."""
-    with open(os.memfd_create("peek"), "r+b", buffering=0) as file:
+    with os.fdopen(os.memfd_create("peek"), "r+b", buffering=0) as file:
         try:
             file.write((ctypes.c_char * count).from_address(address))
         except (OSError, ValueError):

@@ -74,7 +74,7 @@ class Harness:
         return self.conclude(changes)
 
     def conclude(self, changes: Sequence[Change]) -> Call:
-        """Finish a class's call. Outputs are checked only for the fixed class, for which `equals` is written."""
+        """Finish a class's call. Outputs are checked only for the fixed class, which `equals` describes."""
         call = self.finish(verify=not changes)
         _require_return(self.function.symbol, call, self.function.returns)
         return call

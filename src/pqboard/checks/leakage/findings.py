@@ -1,7 +1,6 @@
 """From samples to instructions: findings, and the t-trace that the HTML report draws."""
 
 import functools
-from dataclasses import replace
 from itertools import pairwise
 from typing import Any
 
@@ -10,7 +9,7 @@ import numpy as np
 from pqboard.checks.leakage.campaign import Departure, Scope
 from pqboard.checks.leakage.moments import THRESHOLD
 from pqboard.checks.runner import finding_at
-from pqboard.core.results import Finding, finding_id
+from pqboard.core.results import Finding
 from pqboard.engine.probes import MEMORY, MODELS, PLACES, TRANSITION
 
 MAX_FINDINGS = 200  # of each model and order, strongest first
@@ -41,7 +40,7 @@ class Namer:
         return self._finding("ragged", address, message, trace_set=departure.set, trace=departure.trace)
 
     def leaks(self, strength: np.ndarray, sets: list[np.ndarray], traces: int) -> tuple[list[Finding], int]:
-        """A finding for each instruction and model, at its strongest sample; and how many instructions leak."""
+        """A finding for each instruction and model, at its strongest sample; and how many leak in all."""
         findings, everywhere = [], set()
         for index, model in enumerate(MODELS):
             samples = np.flatnonzero((strength > THRESHOLD) & (self.tracer.models[: len(strength)] == index))
@@ -68,8 +67,7 @@ class Namer:
             if key not in findings:
                 what = f"{self.describe(later)}, together with {self.describe(earlier)} at {other}"
                 t = [float(each[rows[at], columns[at]]) for each in sets]
-                finding = self._leak([later, earlier], model, what, t, traces, other_address=other.address)
-                findings[key] = replace(finding, id=finding_id(finding.id, other.address))
+                findings[key] = self._leak([later, earlier], model, what, t, traces)
             if len(findings) == MAX_FINDINGS:
                 break
         return list(findings.values())
@@ -89,18 +87,18 @@ class Namer:
             points.append({"instruction": int(first), **heights, **vars(self.elf.locate(peak))})
         return points
 
-    def _leak(
-        self, samples: list[int], model: str, what: str, t: list[float], traces: int, **details: int
-    ) -> Finding:
-        order = "" if len(samples) == 1 else ", second order"
+    def _leak(self, samples: list[int], model: str, what: str, t: list[float], traces: int) -> Finding:
+        address, *others = map(self.address, samples)
+        order = ", second order" if others else ""
         message = f"{model} model{order}: {what}; |t| = {abs(t[0]):.1f}, and {abs(t[1]):.1f} in a second set"
-        more = {"model": model, "samples": samples, "t": [round(each, 2) for each in t], "traces": traces}
-        return self._finding("leak", self.address(samples[0]), message, order=len(samples), **more, **details)
+        details = {"model": model, "order": len(samples), "samples": samples, "traces": traces}
+        details |= {"t": [round(each, 2) for each in t]} | ({"other_address": others[0]} if others else {})
+        return self._finding("leak", address, message, *map(str, others), **details)
 
-    def _finding(self, kind: str, address: int, message: str, **details: Any) -> Finding:
+    def _finding(self, kind: str, address: int, message: str, *aspect: str, **details: Any) -> Finding:
         campaign = self.scope.campaign
         details |= {"instruction": self.scope.harness.machine.code.text(address), "fixed": campaign.fixed}
-        return finding_at(self.elf, "leakage", campaign.function, kind, address, message, **details)
+        return finding_at(self.elf, "leakage", campaign.function, kind, address, message, *aspect, **details)
 
     def _find_overwrites(self, place: int) -> np.ndarray:
         return np.flatnonzero((self.tracer.places == place) & (self.tracer.models == TRANSITION))

@@ -37,13 +37,16 @@ class Moments:
         self.products += other.products
         return self
 
-    def first_order(self) -> tuple[np.ndarray, np.ndarray]:
+    def statistics(self, order: int) -> tuple[np.ndarray, np.ndarray]:
+        return self._first_order() if order == 1 else self._second_order()
+
+    def _first_order(self) -> tuple[np.ndarray, np.ndarray]:
         """The mean and the variance of each sample."""
         sums, squares = self.powers
         mean = sums / self.count
         return mean, np.maximum(squares - sums * mean, 0) / (self.count - 1)
 
-    def second_order(self) -> tuple[np.ndarray, np.ndarray]:
+    def _second_order(self) -> tuple[np.ndarray, np.ndarray]:
         """The mean and the variance of (x - mean x)(y - mean y), for each pair."""
         x, xx = self.powers[:, self.paired, None] / self.count
         y, yy = x.T, xx.T
@@ -58,9 +61,7 @@ def welch(classes: tuple[Moments, Moments], order: int = 1) -> np.ndarray:
     one, would give. So equal constants have t = 0, and different ones a t that grows with the traces.
     """
     first, second = classes
-    (mean0, variance0), (mean1, variance1) = (
-        each.first_order() if order == 1 else each.second_order() for each in classes
-    )
+    (mean0, variance0), (mean1, variance1) = first.statistics(order), second.statistics(order)
     error = variance0 / first.count + variance1 / second.count
     return np.asarray((mean0 - mean1) / np.sqrt(np.maximum(error, first.count**-2 + second.count**-2)))
 
@@ -68,11 +69,11 @@ def welch(classes: tuple[Moments, Moments], order: int = 1) -> np.ndarray:
 def confirmed(first: np.ndarray, second: np.ndarray) -> np.ndarray:
     """|t| in the first set; where that crosses the threshold, no more than the second set bears out."""
     size = np.abs(first)
-    return np.where(size > THRESHOLD, np.clip(second * np.sign(first), 0, size), size)
+    return np.asarray(np.where(size > THRESHOLD, np.clip(second * np.sign(first), 0, size), size))
 
 
 def spreads_differ(classes: tuple[Moments, Moments]) -> np.ndarray:
-    """The samples that plainly vary more in the second class. The slack keeps rare events out."""
+    """Which samples vary more in the second class, by six standard errors. The slack is for rare events."""
     count = classes[0].count
-    narrow, wide = (each.first_order()[1] + 8 / count for each in classes)
-    return np.asarray(wide > narrow * max(1.5, np.exp(12 / np.sqrt(count))))
+    narrow, wide = (each.statistics(1)[1] + 8 / count for each in classes)
+    return np.asarray(wide > narrow * np.exp(12 / np.sqrt(count)))

@@ -10,9 +10,9 @@ from pqboard.checks.leakage.findings import Namer
 from pqboard.checks.leakage.moments import THRESHOLD, confirmed, spreads_differ, welch
 from pqboard.core.errors import Inconclusive
 from pqboard.core.results import Finding, Result
-from pqboard.core.target import Change
 from pqboard.core.workers import Workers
-from pqboard.engine.probes import MODELS, VALUE
+from pqboard.engine.probes import MODELS
+from pqboard.engine.reads import require_varied_inputs_read
 
 MAX_TRACES = 10_000_000
 MAX_PAIRED_SAMPLES = 1000
@@ -20,22 +20,22 @@ DEFAULT_TRACES = (1000, 10_000)  # as many as trace _DEFAULT_INSTRUCTIONS, withi
 
 _DEFAULT_INSTRUCTIONS = 500_000_000
 # With fewer, t is so far from normal that chance alone would confirm leaks.
-_FEWEST_FOR_A_FINDING = 40
+FEWEST_FOR_A_FINDING = 40
 _OTHER_FIXED_VALUES = 12
-_READ_ATTEMPTS = 32
 
 
 @dataclass(frozen=True)
 class Outcome:
     """`strength` is the confirmed first-order |t| of each sample that could be compared."""
 
+    campaign: Campaign
     findings: list[Finding]
     strength: np.ndarray
     first_set_max: float
     second_order_max: float
     leaking_instructions: int
     sets: int
-    doubtful: bool  # some sample varies only with the secret, yet its mean did not move
+    doubtful: np.ndarray  # the samples that vary less in the first class
 
 
 def traces_needed(noise: float) -> int:
@@ -49,58 +49,44 @@ def default_traces(campaign: Campaign) -> int:
     return max(min(affordable, most), fewest, traces_needed(campaign.noise))
 
 
-def examine(campaign: Campaign, workers: Workers, traces: int | None) -> Result:
-    if campaign.function.classes[0] == campaign.function.classes[1]:
-        raise Inconclusive('it has no secret to vary; give an argument role = "secret"')
-    scope = scope_for(campaign)
-    samples, traces = int(scope.chosen.sum()), traces or default_traces(campaign)
-    if campaign.order == 2 and samples > MAX_PAIRED_SAMPLES:
+def require_pairable(scope: Scope) -> None:
+    samples = int(scope.chosen.sum())
+    if scope.campaign.order == 2 and samples > MAX_PAIRED_SAMPLES:
         raise Inconclusive(
             f"a trace has {samples:,} samples, and the second-order test takes at most {MAX_PAIRED_SAMPLES:,}"
         )
-    unseen = _unread_secret(scope)
-    needed = traces_needed(campaign.noise)
-    if traces < needed:
-        unseen = unseen or f"{traces:,} traces could miss an unmasked bit; it takes at least {needed:,}"
-    if traces < _FEWEST_FOR_A_FINDING:
-        return Result(
-            "leakage", campaign.function.name, {"traces": traces, "samples": samples}, unseen=unseen
-        )
 
+
+def examine(campaign: Campaign, workers: Workers, traces: int | None) -> Result:
+    scope, name = scope_for(campaign), campaign.function.name
+    require_varied_inputs_read(scope.harness)
+    require_pairable(scope)
+    if not scope.chosen.any():
+        raise Inconclusive("it writes nothing, so its traces are empty")
+    traces, needed = traces or default_traces(campaign), traces_needed(campaign.noise)
+    unseen = f"{traces:,} traces could miss an unmasked bit; it takes {needed:,}" if traces < needed else None
+    if traces < FEWEST_FOR_A_FINDING:
+        counts = {"traces": traces, "samples": int(scope.chosen.sum()), "max_abs_t": None}
+        return Result("leakage", name, counts, unseen=unseen)
     outcome = _test(campaign, workers, traces)
-    # A fixed value of average weight hides an unmasked word from a test of means. Another will not.
-    latest, is_random = outcome, any(each.how == "random" for each in scope.classes[1])
+    if not outcome.findings and any(each.how == "random" for each in scope.classes[1]):
+        outcome = _retest(outcome, workers, min(traces, 2 * needed)) or outcome
+    return Result("leakage", name, _fields(outcome, traces), outcome.findings, unseen)
+
+
+def _retest(clean: Outcome, workers: Workers, traces: int) -> Outcome | None:
+    """An unmasked word passes a test of means if its fixed value has average weight, as one in seven does.
+    It still varies less in the fixed class, so such samples are tried with other fixed values.
+    """
+    doubtful = clean.doubtful
     for fixed in range(1, _OTHER_FIXED_VALUES + 1):
-        if latest.findings or not (latest.doubtful and is_random):
+        if not len(doubtful):
             break
-        latest = _test(replace(campaign, fixed=fixed), workers, min(traces, 10 * needed))
-        if latest.findings:
-            outcome, scope = latest, scope_for(replace(campaign, fixed=fixed))
-    return Result(
-        "leakage", campaign.function.name, _fields(scope, outcome, traces), outcome.findings, unseen
-    )
-
-
-def _unread_secret(scope: Scope) -> str | None:
-    """Under equal masks and entropy, a secret that is read must change some value that is written."""
-    function, (first, second) = scope.campaign.function, scope.classes
-    passed = {each.name for each in function.args}
-    # A prepare call may rightly derive one secret from another, and then only the whole class can be judged.
-    alone = [] if first or function.prepare else [each for each in second if each.name in passed]
-    for changes in [(each,) for each in alone] or [second]:
-        if not any(_differ(scope, first, changes, attempt) for attempt in range(_READ_ATTEMPTS)):
-            names = " or ".join(f"'{each.name}'" for each in changes or first)
-            return f"the secret was never read: no value that the call writes depends on {names}"
+        outcome = _test(replace(clean.campaign, fixed=fixed), workers, traces)
+        if outcome.findings:
+            return outcome
+        doubtful = np.intersect1d(doubtful, outcome.doubtful)
     return None
-
-
-def _differ(scope: Scope, first: tuple[Change, ...], second: tuple[Change, ...], attempt: int) -> bool:
-    rows = np.zeros((2, scope.tracer.samples), np.int16)
-    for row, changes in zip(rows, (first, second), strict=True):
-        scope.stage(changes, "read", attempt)
-        if scope.tracer.record(row, scope.campaign.function.max_instructions) is not None:
-            return True
-    return bool(((rows[0] != rows[1]) & (scope.tracer.models == VALUE)).any())
 
 
 def _test(campaign: Campaign, workers: Workers, traces: int) -> Outcome:
@@ -108,7 +94,7 @@ def _test(campaign: Campaign, workers: Workers, traces: int) -> Outcome:
     tracer, namer, orders = scope.tracer, Namer(scope), range(1, campaign.order + 1)
     measured = measure(campaign, workers, 0, traces)
     first = [_t(scope, measured, order) for order in orders]
-    doubtful = bool((spreads_differ(measured.classes) & scope.chosen).any())
+    doubtful = np.flatnonzero(spreads_differ(measured.classes) & scope.chosen)
     departures, second = measured.departures, [np.zeros_like(each) for each in first]
     del measured  # its sums may be large
     crossing = [np.flatnonzero(np.abs(each) > THRESHOLD) for each in first]
@@ -129,7 +115,7 @@ def _test(campaign: Campaign, workers: Workers, traces: int) -> Outcome:
         findings += namer.pairs(strength[1], [first[1], second[1]], traces)
     largest = float(np.abs(first[0]).max(initial=0))
     paired = float(strength[-1].max(initial=0))
-    return Outcome(findings, strength[0], largest, paired, leaking, 1 + repeats, doubtful)
+    return Outcome(campaign, findings, strength[0], largest, paired, leaking, 1 + repeats, doubtful)
 
 
 def _t(scope: Scope, measured: Measured, order: int) -> np.ndarray:
@@ -142,8 +128,8 @@ def _t(scope: Scope, measured: Measured, order: int) -> np.ndarray:
     return np.asarray(t[: len(chosen)] * chosen)
 
 
-def _fields(scope: Scope, outcome: Outcome, traces: int) -> dict[str, object]:
-    campaign, strength = scope.campaign, outcome.strength
+def _fields(outcome: Outcome, traces: int) -> dict[str, object]:
+    campaign, strength, scope = outcome.campaign, outcome.strength, scope_for(outcome.campaign)
     models = scope.tracer.models[: len(strength)]
     by_model = {
         model: round(float(strength[models == MODELS.index(model)].max(initial=0)), 2)

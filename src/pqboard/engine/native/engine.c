@@ -104,7 +104,7 @@ static void on_instruction(void *uc, uint64_t address, uint32_t size, void *data
     c->in_it = c->it_slots;
     c->it_slots = c->in_it ? c->it_slots - 1 : i->it_slots;
     c->moved_sp = i->writes >> REG_SP & 1;
-    count(m, pc, i, issue_cycles(m, i, i->kind, c->in_it), true);
+    count(m, pc, i, m->untimed ? 0 : issue_cycles(m, i, i->kind, c->in_it), true);
 }
 
 static bool on_bad_access(void *uc, int type, uint64_t address, int size, int64_t value, void *data)

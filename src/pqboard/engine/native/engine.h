@@ -77,6 +77,7 @@ struct machine {
     struct code_region *regions;
     size_t region_count;
     uint64_t limit;          /* on core.instructions */
+    bool untimed;            /* faster, and core.cycles means nothing */
     int state;
     uint32_t fault_address, fault_kind;
     observer observe;

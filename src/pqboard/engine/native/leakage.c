@@ -54,7 +54,7 @@ static inline int16_t *sample_write(uint32_t value, uint32_t *before, int16_t *o
     return out + 2;
 }
 
-static inline int16_t *sample_results(struct tracer *t, const struct probe *p, uint32_t next_pc, int16_t *out)
+__attribute__((always_inline)) static inline int16_t *sample_results(struct tracer *t, const struct probe *p, uint32_t next_pc, int16_t *out)
 {
     if (p->kind & PROBE_LOADS) {
 #pragma clang loop unroll(disable) vectorize(disable)
@@ -109,6 +109,7 @@ void begin_trace(struct machine *m, struct tracer *t, int16_t *out)
     t->diverged = false;
     m->observer_data = t;
     m->observe = on_slot;
+    m->untimed = true;
 }
 
 void end_trace(struct machine *m, struct tracer *t)
@@ -116,6 +117,7 @@ void end_trace(struct machine *m, struct tracer *t)
     t->out = sample_results(t, t->pending, t->cpu[REG_PC], t->out);
     t->diverged |= m->state == RETURNED && t->step < t->step_count;
     m->observe = NULL;
+    m->untimed = false;
 }
 
 /* SplitMix64's output for a counter, so that a sample's noise does not depend on how many are drawn. */

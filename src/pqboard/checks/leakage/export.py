@@ -1,0 +1,123 @@
+"""A campaign's first set of traces as files for other tools, written as they are acquired."""
+
+import struct
+from collections.abc import Iterator
+from contextlib import ExitStack
+from pathlib import Path
+from typing import BinaryIO
+
+import numpy as np
+
+from pqboard.checks.leakage.campaign import STEPS_PER_BIT, Campaign, scope_for
+from pqboard.core.errors import Inconclusive, InputError
+from pqboard.core.files import StrPath, atomic_output, user_path
+from pqboard.core.progress import progress
+from pqboard.core.workers import Workers
+from pqboard.engine.probes import MODELS, PLACES
+
+MAX_EXPORT_BYTES = 64 << 30
+
+_TASK_BYTES = 16 << 20
+_MAX_TASK_TRACES = 1000
+# Riscure's trace set: the tags of its header, and its codes for bytes and floats.
+_TRACE_COUNT, _SAMPLE_COUNT, _SAMPLE_CODING, _DATA_BYTES, _TITLE_BYTES, _END = (
+    0x41,
+    0x42,
+    0x43,
+    0x44,
+    0x45,
+    0x5F,
+)
+_CODINGS = {"int8": 0x01, "float32": 0x14}
+_MAX_TRS_DATA_BYTES = 0x7FFF
+_COLUMN = [("instruction", "<u4"), ("address", "<u4"), ("model", "S10"), ("place", "S14")]
+
+
+def export_paths(path: StrPath) -> dict[str, Path]:
+    """The files that an export to `path` writes, by what they hold."""
+    traces = user_path(path)
+    if traces.suffix.lower() not in (".npy", ".trs"):
+        raise InputError(f"{path}: traces can be exported to .npy or .trs")
+    beside = ("samples", "inputs") if traces.suffix.lower() == ".npy" else ("samples",)
+    return {"traces": traces} | {name: traces.with_suffix(f".{name}.npy") for name in beside}
+
+
+def export_traces(campaign: Campaign, workers: Workers, traces: int, path: StrPath) -> None:
+    """A trace's inputs are its class, then each buffer in which the classes differ, unshared."""
+    paths, scope = export_paths(path), scope_for(campaign)
+    (first_inputs, first_samples), width = _acquire((campaign, range(1))), int(scope.chosen.sum())
+    row_bytes = first_inputs.nbytes + first_samples.nbytes
+    if traces * row_bytes > MAX_EXPORT_BYTES:
+        raise InputError(f"{path}: {traces * row_bytes:,} bytes are over the limit of {MAX_EXPORT_BYTES:,}")
+    if "inputs" not in paths and first_inputs.nbytes > _MAX_TRS_DATA_BYTES:
+        raise InputError(f"{path}: a .trs holds at most {_MAX_TRS_DATA_BYTES:,} bytes of input; use .npy")
+    with ExitStack() as stack:
+        files = {name: stack.enter_context(atomic_output(each)) for name, each in paths.items()}
+        columns = _columns(campaign)
+        _write_npy_header(files["samples"], columns.dtype, columns.shape)
+        files["samples"].write(columns.tobytes())
+        if "inputs" in files:
+            _write_npy_header(files["traces"], first_samples.dtype, (traces, width))
+            _write_npy_header(files["inputs"], first_inputs.dtype, (traces, first_inputs.nbytes))
+        else:
+            files["traces"].write(_trs_header(traces, width, first_samples.dtype, first_inputs.nbytes))
+        for inputs, samples in _batches(campaign, workers, traces, row_bytes):
+            if "inputs" in files:
+                files["inputs"].write(inputs.tobytes())
+                files["traces"].write(samples.tobytes())
+            else:
+                files["traces"].write(np.hstack((inputs, samples.view(np.uint8))).tobytes())
+
+
+def _batches(
+    campaign: Campaign, workers: Workers, traces: int, row_bytes: int
+) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    size = min(_MAX_TASK_TRACES, max(1, _TASK_BYTES // row_bytes))
+    tasks = [(campaign, range(traces)[start : start + size]) for start in range(0, traces, size)]
+    with progress("export", traces, "traces") as bar:
+        for batch in workers.map(_acquire, tasks):
+            yield batch
+            bar.update(len(batch[0]))
+
+
+def _acquire(task: tuple[Campaign, range]) -> tuple[np.ndarray, np.ndarray]:
+    campaign, indices = task
+    scope = scope_for(campaign)
+    varied = {change.name for changes in scope.classes for change in changes}
+    names = [each.name for each in campaign.function.everything if each.name in varied]
+    rows, inputs = np.zeros((len(indices), scope.tracer.samples), np.int16), bytearray()
+    for row, index in zip(rows, indices, strict=True):
+        if scope.trace(row, 0, index):
+            raise Inconclusive("the traces take different paths, so they were not exported")
+        inputs += bytes([index % 2]) + b"".join(scope.harness.values[name] for name in names)
+    chosen = rows.compress(scope.chosen, axis=1)
+    samples = chosen.astype("<f4") / STEPS_PER_BIT if campaign.noise else chosen.astype(np.int8)
+    return np.frombuffer(inputs, np.uint8).reshape(len(indices), -1), samples
+
+
+def _columns(campaign: Campaign) -> np.ndarray:
+    scope = scope_for(campaign)
+    tracer, samples = scope.tracer, np.flatnonzero(scope.chosen)
+    columns = np.zeros(len(samples), _COLUMN)
+    columns["instruction"] = tracer.step_of(samples)
+    columns["address"] = tracer.addresses[columns["instruction"]]
+    columns["model"] = np.array(MODELS, "S")[tracer.models[samples]]
+    columns["place"] = np.array([each.removeprefix("the ") for each in PLACES], "S")[tracer.places[samples]]
+    return columns
+
+
+def _write_npy_header(file: BinaryIO, dtype: np.dtype, shape: tuple[int, ...]) -> None:
+    header = {"descr": np.lib.format.dtype_to_descr(dtype), "fortran_order": False, "shape": shape}
+    np.lib.format.write_array_header_1_0(file, header)
+
+
+def _trs_header(traces: int, width: int, dtype: np.dtype, data_bytes: int) -> bytes:
+    fields = {
+        _TRACE_COUNT: struct.pack("<I", traces),
+        _SAMPLE_COUNT: struct.pack("<I", width),
+        _SAMPLE_CODING: bytes([_CODINGS[dtype.name]]),
+        _DATA_BYTES: struct.pack("<H", data_bytes),
+        _TITLE_BYTES: b"\0",
+        _END: b"",
+    }
+    return b"".join(bytes([tag, len(value)]) + value for tag, value in fields.items())
