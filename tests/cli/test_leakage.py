@@ -3,9 +3,9 @@
 import json
 
 import pytest
+from support.gadgets import BRANCHES, CLEAN, RECOMBINES, gadget
 
 from pqboard.cli.main import main
-from support.gadgets import BRANCHES, CLEAN, RECOMBINES, gadget
 
 QUICK = ["--seed", "1", "--traces", "400", "--jobs", "1"]
 

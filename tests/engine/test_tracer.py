@@ -5,12 +5,12 @@ import random
 import numpy as np
 import pytest
 import unicorn
+from support.targets import assembled_machine
 
 from pqboard.core.errors import Inconclusive
 from pqboard.engine import thumb, tracer
 from pqboard.engine.probes import BUS, FLAGS, GE, MEMORY, TRANSITION, VALUE
 from pqboard.engine.tracer import Tracer
-from support.targets import assembled_machine
 
 PROGRAM = """
 push {r4-r11, lr}; vpush {s16-s19}; ldm r0, {r4-r11}; ldrd r2, r3, [r0, #40]; vldmia r0, {s0-s31}
@@ -34,7 +34,7 @@ def weight(word):
 
 
 def state(machine):
-    status = machine.register(thumb.APSR)
+    status = machine.uc.reg_read(unicorn.arm_const.UC_ARM_REG_XPSR)
     words = {index: machine.register(index) for index in range(thumb.APSR) if index != thumb.PC}
     return words | {FLAGS: status >> 28, GE: status >> 16 & 15}
 

@@ -4,11 +4,11 @@ import shutil
 from pathlib import Path
 
 import pytest
+from support.compile import compile_elf, needs_paper_gcc
 
 import pqboard
 from pqboard.core.assets import asset_path
 from pqboard.core.params import SETS
-from support.compile import compile_elf, needs_paper_gcc
 
 EXAMPLE = Path(__file__).parents[2] / "examples" / "masked_and"
 

@@ -3,10 +3,10 @@
 import numpy as np
 import pytest
 from scipy import stats
+from support.gadgets import BRANCHES, RECOMBINES, gadget
 
 import pqboard
 from pqboard.checks.leakage import export
-from support.gadgets import BRANCHES, RECOMBINES, gadget
 
 
 def exported(folder, name, body=RECOMBINES, **options):

@@ -4,10 +4,10 @@ import json
 import math
 
 import pytest
+from support.gadgets import BRANCHES, CLEAN, RECOMBINES, SHARED, gadget
 
 import pqboard
 from pqboard.checks.leakage import campaign
-from support.gadgets import BRANCHES, CLEAN, RECOMBINES, SHARED, gadget
 
 BOTH_LOADED = "ldr r2, [r0]; ldr r12, [r1]; ldr r3, [r0, #4]; ldr r12, [r1]"
 PLAIN = '{ name = "key", role = "secret", hex = "00000000" }'
@@ -52,7 +52,7 @@ def test_a_finding_names_the_instruction_the_line_and_the_model(tmp_path):
         (f"{BOTH_LOADED}; str r2, [r1, #8]; str r3, [r1, #12]", "str r3, [r1, #0xc]", "the memory bus"),
         ("ldr r2, [r0]; str r2, [r0, #4]", "str r2, [r0, #4]", "memory"),
         (f"{BOTH_LOADED}; tst r2, r2; tst r3, r3", "tst r3, r3", "the flags"),
-        (f"{BOTH_LOADED}; cmp r0, r0; ite ne; movne r3, r0; moveq r2, r3", "movs r2, r3", "r2"),
+        (f"{BOTH_LOADED}; cmp r0, r0; ite ne; movne r3, r0; moveq r2, r3", "mov r2, r3", "r2"),
     ],
 )
 def test_shares_that_meet_leak_only_as_a_transition(tmp_path, body, instruction, place):
@@ -103,7 +103,8 @@ def test_two_shares_in_one_word_are_no_first_order_leak(tmp_path):
 
 
 def test_a_chance_crossing_is_not_confirmed(tmp_path):
-    body = "ldr r2, [r0]; ldr r3, =0x9e3779b1; movw r1, #30000; 1: mla r2, r2, r3, r1; subs r1, #1; bne 1b; bx lr"
+    loop = "movw r1, #30000; 1: mla r2, r2, r3, r1; subs r1, #1; bne 1b"
+    body = f"ldr r2, [r0]; ldr r3, =0x9e3779b1; {loop}; bx lr"
     results = (check(tmp_path, body, seed=seed, traces=100) for seed in range(10))
     crossed = next(each for each in results if each.fields["max_abs_t_first_set"] > 4.5)
     assert (crossed.verdict, crossed.fields["sets"]) == ("pass", 2)
@@ -129,11 +130,11 @@ def test_traces_on_different_paths_are_ragged(tmp_path, body, said):
 
 
 def test_an_it_block_keeps_traces_aligned(tmp_path):
-    body = "ldr r2, [r0]; lsrs r2, r2, #1; itt cs; ldrcs r3, [r1]; addcs r3, r2; mov r12, r2; bx lr"
+    body = "ldr r2, [r0, #4]; lsrs r2, r2, #1; itt cs; ldrcs r3, [r1]; addcs r3, r2; mov r12, r2; bx lr"
     assert check(tmp_path, body).verdict == "pass"
     unmasked = check(tmp_path, body, zero_masks=True)
     assert {each.kind for each in unmasked.findings} == {"leak"}
-    assert ("value", "adds r3, r3, r2") in named(unmasked) or ("value", "add r3, r2") in named(unmasked)
+    assert ("value", "add r3, r2") in named(unmasked)
 
 
 @pytest.mark.parametrize(

@@ -15,8 +15,8 @@ def replay_ragged(campaign: Campaign, address: int | None, set: int, trace: int)
     if departure is None or scope.tracer.addresses[departure.step - 1] != address:
         return None
     return [
-        f"trace {trace:,}, of class {trace % 2 + 1}, leaves the first class's path after "
-        f"{departure.step:,} instructions, and takes {departure.instructions:,} against {scope.tracer.steps:,}"
+        f"trace {trace:,}, of class {trace % 2 + 1}, leaves the first class's path after {departure.step:,} "
+        f"instructions, and takes {departure.instructions:,} against {scope.tracer.steps:,}"
     ]
 
 
