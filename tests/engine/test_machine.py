@@ -133,3 +133,13 @@ def test_other_memory_maps(tmp_path, flash, ram):
     source = "int seen = 40, zeroed; int next(void) { return seen += 2 + zeroed++; }"
     machine = Machine(load_elf(compile_elf(source, tmp_path, flash=flash, ram=ram)))
     assert [call(machine, "next").returned for _ in range(2)] == [42, 45]
+
+
+@pytest.mark.parametrize("access", ["ldreq", "streq"])
+@pytest.mark.parametrize("block", ["it eq; {}", "itt eq; {}; moveq r3, #1", "ite eq; {}; movne r3, #1"])
+def test_a_pages_first_access_in_an_it_block_does_not_prolong_the_block(tmp_path, block, access):
+    after = "movs r0, #1; b 1f; nop; 1:" + "adds r0, #1;" * 4
+    machine = assembled_machine(
+        tmp_path, f=f"cmp r0, r0; {block.format(access + ' r2, [r0]')}; {after} bx lr"
+    )
+    assert machine.call(machine.elf.symbol("f").address, [machine.allocate(4)]).returned == 5

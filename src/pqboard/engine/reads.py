@@ -68,6 +68,10 @@ def _reads_memory(harness: Harness, spans: list[Span]) -> bool:
             seen.append(address)
             machine.lib.stop(machine.native, machine.lib.STOPPED)
 
+    def on_load(_uc: object, _access: int, address: int, count: int, *_rest: object) -> None:
+        machine.lib.drop_it_state(machine.native)
+        touch(address, count)
+
     def on_command(command: object) -> None:
         for address, count in getattr(command, "inputs", ()):
             touch(address, count)
@@ -76,7 +80,7 @@ def _reads_memory(harness: Harness, spans: list[Span]) -> bool:
         return False
     hook = machine.uc.hook_add(
         unicorn.UC_HOOK_MEM_READ,
-        lambda _uc, _access, address, count, _value, _data: touch(address, count),
+        on_load,
         begin=max(0, min(spans)[0] - _WIDEST_LOAD + 1),
         end=max(end for _, end in spans) - 1,
     )

@@ -18,6 +18,12 @@ void write_register(const struct machine *m, unsigned index, uint32_t value)
     uc_reg_write(m->uc, index == REG_APSR ? m->apsr_write_id : m->register_ids[index], &wide);
 }
 
+void drop_it_state(const struct machine *m)
+{
+    uint32_t only_thumb = 1u << 24;
+    uc_reg_write(m->uc, UC_ARM_REG_EPSR, &only_thumb);
+}
+
 void stop(struct machine *m, int state)
 {
     if (m->state == RUNNING) m->state = state;
@@ -131,6 +137,7 @@ static bool on_tlb_miss(void *uc, uint64_t address, int access, struct uc_tlb_en
 {
     const struct machine *m = data;
     bool is_code = access == UC_MEM_FETCH;
+    if (!is_code) drop_it_state(m);
     for (size_t r = 0; r < m->region_count; r++) is_code |= address - m->regions[r].start < m->regions[r].size;
     *entry = (struct uc_tlb_entry){address, is_code ? UC_PROT_ALL : UC_PROT_DATA};
     return true;

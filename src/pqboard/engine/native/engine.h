@@ -94,6 +94,9 @@ int guard_range(struct machine *m, uint32_t first, uint32_t last);
 int run(struct machine *m, uint32_t pc);
 /* Ends the run. Inside an IT block, Unicorn first finishes the block. */
 void stop(struct machine *m, int state);
+/* For every hook on a data access. Before such a hook Unicorn writes the IT state out, as if for an
+ * exception, and never takes it back, so the code after an IT block would run as part of it. */
+void drop_it_state(const struct machine *m);
 uint32_t read_register(const struct machine *m, unsigned index);
 void write_register(const struct machine *m, unsigned index, uint32_t value);
 /* The decoded instruction at `pc`, or NULL outside the code. */

@@ -21,6 +21,8 @@ struct uc_tlb_entry {
     int rights;
 };
 
+enum { UC_ARM_REG_EPSR = 121 };
+
 int uc_hook_add(void *uc, size_t *handle, int type, void *callback, void *data, uint64_t begin, uint64_t end, ...);
 int uc_hook_del(void *uc, size_t handle);
 int uc_emu_start(void *uc, uint64_t begin, uint64_t until, uint64_t timeout, size_t count);
