@@ -44,6 +44,7 @@ def watched_run(machine, enter):
     steps = []
 
     def on_access(_uc, access, address, size, value, _data):
+        machine.lib.drop_it_state(machine.native)
         old = machine.read(address, size)
         new = (value % (1 << 8 * size)).to_bytes(size, "little") if access == unicorn.UC_MEM_WRITE else old
         for at in range(0, size, 4):

@@ -134,7 +134,7 @@ def test_an_it_block_keeps_traces_aligned(tmp_path):
     assert check(tmp_path, body).verdict == "pass"
     unmasked = check(tmp_path, body, zero_masks=True)
     assert {each.kind for each in unmasked.findings} == {"leak"}
-    assert ("value", "add r3, r2") in named(unmasked)
+    assert ("value", "adds r3, r3, r2") in named(unmasked)
 
 
 @pytest.mark.parametrize(
