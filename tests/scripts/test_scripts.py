@@ -36,7 +36,7 @@ def monitor(folder, script, *commands):
 
         def enter(*lines):
             done = f"done {log.stat().st_size}"
-            renode.stdin.write("".join(f"{line}\n" for line in (*lines, f'echo "{done}"')).encode())
+            renode.stdin.write("".join(f"{line}\n" for line in (*lines, f"python \"print('{done}')\"")).encode())
             renode.stdin.flush()
             eventually(lambda: log.read_text(errors="replace").count(done) > 1)  # as typed, and as run
             return log.read_text(errors="replace")
