@@ -47,9 +47,9 @@ Prefetching Should Only Move The TRNG Calls
     ${outputs}=    Perform    ${operation}    ${example}
     ${prefetched}=    Get Timed Window
 
-    Should Be Equal    ${outputs}    ${cold_outputs}    Equal entropy gave different outputs    values=False
     Should Be True    ${cold.se_calls.random} > 0    A cold start made no TRNG call
     Should Be Equal As Integers    ${prefetched.se_calls.random}    0    TRNG calls despite prefetching
+    Should Be Equal    ${outputs}    ${cold_outputs}    Equal entropy gave different outputs    values=False
     Should Be Equal    ${prefetched.se_calls.hash}    ${cold.se_calls.hash}
     IF    $prefetched.virtual_time >= $cold.virtual_time
         A Cold Start Should Never Wait    ${operation}    ${example}    ${cold}

@@ -94,7 +94,9 @@ def test_ironpython_gives_the_same_hashes_and_entropy_as_cpython(halted):
     for message, digest in nist_sha256("ShortMsg") + nist_sha256("LongMsg")[:3]:
         assert driver.hash(message[:5], message[5:]) == driver.streamed_hash(message) == digest
     halted.reseed(2**70, first=b"\x00\xff\x80")
-    assert driver.random(4) + driver.random(100) == b"\x00\xff\x80" + secure_element.entropy_bytes(2**70, 0, 101)
+    assert driver.random(4) + driver.random(100) == b"\x00\xff\x80" + secure_element.entropy_bytes(
+        2**70, 0, 101
+    )
 
 
 def test_the_secure_element_reads_flash_and_writes_only_ram(halted):
@@ -162,7 +164,13 @@ def test_firmware_can_reset_itself(booted):
 
 
 def test_a_sleeping_board_stops_its_clock(booted):
-    eventually(lambda: (before := booted.virtual_time) and not booted.read_uart(0.3) and booted.virtual_time < before + 0.01)
+    eventually(
+        lambda: (
+            (before := booted.virtual_time)
+            and not booted.read_uart(0.3)
+            and booted.virtual_time < before + 0.01
+        )
+    )
 
 
 def test_a_crash_is_reported_and_a_reset_recovers(booted):

@@ -1,6 +1,8 @@
+import re
 import sys
 
 import pytest
+from support.compile import compile_elf
 
 import pqboard
 from pqboard.cli.main import main
@@ -11,9 +13,15 @@ def test_the_uart_goes_to_standard_output_until_the_text(probe, capfdbinary):
     assert capfdbinary.readouterr() == (b"ready\n", b"")
 
 
-def test_text_that_never_comes_exits_1_and_says_where_the_firmware_is(probe, capfd):
-    assert main(["run", str(probe), "--until", "done", "--timeout", "0.5"]) == 1
-    assert "never sent 'done'; after 0.5 s the processor was at 0x0800" in capfd.readouterr().err
+def test_text_that_never_comes_exits_1_and_says_what_the_firmware_waits_for(tmp_path, capfd):
+    source = """
+    void await_crystal(void) { while (!*(volatile int *)0x5A004058); }
+    __attribute__((section(".vectors"), used)) void *const vectors[] = {(void *)0x20001000, await_crystal};
+    """
+    assert main(["run", str(compile_elf(source, tmp_path)), "--until", "done", "--timeout", "2"]) == 1
+    said = capfd.readouterr().err
+    assert re.search("never sent 'done'; after 2 s the processor was at 0x0800.* in await_crystal", said)
+    assert "non existing peripheral at 0x5A004058" in said
 
 
 def test_a_crash_ends_the_run(probe):

@@ -54,13 +54,13 @@ def test_the_papers_seven_pass(tmp_path):
 MUTATIONS = {
     "Rejection": (
         "A Change To Any Part Gives The Rejection Value",
-        ("release/paper.c", "ct_select(accept,", "ct_select(~0u,"),
-        ("scheme/tuned_cca/decrypt.c", "release_select(msg,", "found[0] = found[1] = 0, release_select(msg,"),
+        ("rblwe/release/paper.c", "ct_select(accept,", "ct_select(~0u,"),
+        ("hal/words.S", "mov r0, r3", "movs r0, #0"),
     ),
     "Entropy": (
         "Prefetching Takes The TRNG Out Of KeyGen",
-        ("rng/pool.c", "pool.count ? RBLWE_OK : refill()", "(rng_discard(), refill())"),
-        ("rng/bulk.c", "pool.count < count ? pool.count : count", "0"),
+        ("rblwe/rng/pool.c", "pool.count ? RBLWE_OK : refill()", "(rng_discard(), refill())"),
+        ("rblwe/rng/bulk.c", "pool.count < count ? pool.count : count", "0"),
     ),
 }
 
@@ -70,9 +70,9 @@ def test_broken_firmware_fails_the_matching_suite_alone(tmp_path, suite):
     name, *edits = MUTATIONS[suite]
     tree = shutil.copytree(asset_path("firmware"), tmp_path / "my firmware")
     for file, old, new in edits:
-        text = (tree / "rblwe" / file).read_text()
+        text = (tree / file).read_text()
         assert text.count(old) == 1
-        (tree / "rblwe" / file).write_text(text.replace(old, new))
+        (tree / file).write_text(text.replace(old, new))
     chosen = [f"--test={test}" for test, *_ in MUTATIONS.values()]
     tests = robot(tmp_path, *chosen, SUITES, CONFIGS="cca,tuned-cca", SETS="n256q256", SOURCE=tree)
     failed = having("FAIL", tests)
@@ -82,7 +82,7 @@ def test_broken_firmware_fails_the_matching_suite_alone(tmp_path, suite):
 
 def test_a_variable_points_the_suites_at_a_serial_port(board, tmp_path):
     board.load(build("n256q128"))
-    tests = robot(tmp_path, SUITES, PORT=board.port)
+    tests = robot(tmp_path, "--exclude=paper", SUITES, PORT=board.port)
     assert having("FAIL", tests) == {}
     assert firmwares(tests) == {"tuned-cca n256q128"}
     assert {test.parent.name for test in tests.values() if test.passed} == {"Scheme", "Entropy", "Rejection"}
@@ -152,7 +152,9 @@ def test_a_users_own_suite_and_each_way_that_it_can_fail(probe, tmp_path):
     wrong = re.sub(r"(?m)^(sk = )(.)", lambda found: found[1] + "10"[found[2] == "1"], vectors, count=1)
     (tmp_path / "wrong.rsp").write_text(wrong)
     (tmp_path / "mine.robot").write_text(USER_SUITE)
-    unwiped = edited_tree(tmp_path, "app/commands.c", "    return result;", "data[length] = 1; return result;")
+    unwiped = edited_tree(
+        tmp_path, "app/commands.c", "    return result;", "data[length] = 1; return result;"
+    )
     tests = robot(tmp_path, tmp_path / "mine.robot", ELF=probe, WRONG=tmp_path / "wrong.rsp", UNWIPED=unwiped)
     for name, test in tests.items():
         _, should_fail, cause = name.partition("Fails: ")

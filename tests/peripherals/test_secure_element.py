@@ -73,13 +73,18 @@ def test_two_streams_interleave_because_the_host_holds_the_state():
     driver = Emulator().driver
     states = [driver.ask(UPDATE, [IV, letter * 64], 32, 64)[1] for letter in (b"a", b"b")]
     for letter, state in zip((b"a", b"b"), states, strict=True):
-        assert driver.ask(FINISH, [state, b"!"], 32, 1, 65) == (0, hashlib.sha256(letter * 64 + b"!").digest())
+        assert driver.ask(FINISH, [state, b"!"], 32, 1, 65) == (
+            0,
+            hashlib.sha256(letter * 64 + b"!").digest(),
+        )
 
 
 def test_output_chains_and_descriptor_flags():
     emulator, stream = Emulator(), se.entropy_bytes(1, 0, 24)
     driver, out = emulator.driver, RAM + 1000
-    driver.send(RANDOM, 0, driver.chain((out, 3), (0, 5 | DISCARD), (out + 4, 10 | CONSTADDRESS), (out + 9, 99)), 24)
+    driver.send(
+        RANDOM, 0, driver.chain((out, 3), (0, 5 | DISCARD), (out + 4, 10 | CONSTADDRESS), (out + 9, 99)), 24
+    )
     assert driver.status() == 0
     expected = stream[:3] + b"\0" + stream[16:18] + stream[14:16] + b"\0" + stream[18:] + b"\0"
     assert emulator.read(out, 16) == expected
@@ -141,7 +146,9 @@ WORDS = st.sampled_from([0, 1, 4, 20, 24, 32, 64, RANDOM, HASH, UPDATE, FINISH, 
 
 
 @seeded
-@given(st.lists(WORDS, max_size=9), st.lists(st.tuples(st.sampled_from([0, 0, 0, 0x50, 0x58]), WORDS)), st.data())
+@given(
+    st.lists(WORDS, max_size=9), st.lists(st.tuples(st.sampled_from([0, 0, 0, 0x50, 0x58]), WORDS)), st.data()
+)
 def test_no_traffic_raises_or_wedges_the_mailbox(memory, writes, data):
     emulator = Emulator()
     emulator.write(RAM, struct.pack(f"<{len(memory)}I", *memory))
@@ -217,7 +224,12 @@ def test_ordered_failures_count_from_now():
     stream, digest = se.entropy_bytes(1, 0, 24), hashlib.sha256(b"").digest()
     assert driver.random(4) == stream[4:8]
     assert driver.ask(RANDOM, [], 4, 4) == (15, b"\xee" * 4)
-    assert [driver.hash(), driver.random(4), driver.hash(), driver.random(4)] == [digest, b"UUUU", bytes(32), b"UUUU"]
+    assert [driver.hash(), driver.random(4), driver.hash(), driver.random(4)] == [
+        digest,
+        b"UUUU",
+        bytes(32),
+        b"UUUU",
+    ]
     assert (driver.random(4), driver.hash()) == (stream[16:20], digest)
     assert (element.calls, element.random_calls, element.hash_calls, element.random_bytes) == (9, 6, 3, 20)
     with pytest.raises(ValueError, match="melt"):

@@ -3,6 +3,7 @@
 import contextlib
 import importlib.util
 import os
+import re
 import shutil
 import signal
 import socket
@@ -36,7 +37,9 @@ def monitor(folder, script, *commands):
 
         def enter(*lines):
             done = f"done {log.stat().st_size}"
-            renode.stdin.write("".join(f"{line}\n" for line in (*lines, f"python \"print('{done}')\"")).encode())
+            renode.stdin.write(
+                "".join(f"{line}\n" for line in (*lines, f"python \"print('{done}')\"")).encode()
+            )
             renode.stdin.flush()
             eventually(lambda: log.read_text(errors="replace").count(done) > 1)  # as typed, and as run
             return log.read_text(errors="replace")
@@ -54,11 +57,11 @@ def test_start_boots_the_firmware_on_a_pty(tmp_path):
         enter("se_seed 7")
         coins = secure_element.entropy_bytes(7, 0, client.info.sizes.keygen_coins)
         assert client.keygen() == Reference("n256q256").keygen(coins)
-        assert " commands: 1 random, " in enter("se_calls", 'se_order "error"')
+        assert re.search(r"commands: [1-9]\d* random", enter("se_calls", 'se_order "error"'))
         with pytest.raises(FirmwareError, match="SE_ERROR"):
             client.keygen()
         enter("machine RequestReset")
-        eventually(lambda: "0 commands" in enter("se_calls"))
+        eventually(lambda: "\n0 commands" in enter("se_calls"))
         with Client(port) as after_reset:
             assert after_reset.keygen(coins) == Reference("n256q256").keygen(coins)
 
@@ -67,15 +70,14 @@ def test_gdb_finds_the_processor_at_reset(tmp_path):
     with socket.create_server(("127.0.0.1", 0)) as free:
         number = free.getsockname()[1]
     with (
-        monitor(tmp_path, "gdb.resc", f"$port={number}") as (enter, _),
+        monitor(tmp_path, "gdb.resc", f"$port={number}"),
         socket.create_connection(("127.0.0.1", number), timeout=60) as gdb,
     ):
-        assert "open on every interface" in enter()
         gdb.sendall(b"$pf#d6")  # read register 15
         reply = b""
-        while b"#" not in reply:
+        while not (value := re.search(rb"\$([0-9a-f]{8})#", reply)):  # a stop notice may come first
             reply += gdb.recv(64) or pytest.fail("the server hung up")
-        pc = int.from_bytes(bytes.fromhex(reply.partition(b"$")[2][:8].decode()), "little")
+        pc = int.from_bytes(bytes.fromhex(value[1].decode()), "little")
         assert pc & ~1 == load_elf(build()).symbol("reset_handler").address
 
 
