@@ -133,7 +133,7 @@ def dead_stacks(firmware, operation):
 
 
 @pytest.mark.parametrize("operation", ["keygen", "encrypt", "decrypt"])
-@pytest.mark.parametrize(("set_name", "config"), list(itertools.product(SETS, TUNED)))
+@pytest.mark.parametrize(("set_name", "config"), list(itertools.product(SETS, (*TUNED, "tuned-masked"))))
 def test_the_stack_keeps_nothing_derived_from_a_secret(set_name, config, operation):
     assert len(dead_stacks(Firmware(set_name, config), operation)) == 1
 

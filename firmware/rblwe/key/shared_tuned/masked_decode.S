@@ -152,7 +152,7 @@ function masked_decode
     store_top_bit even_carry, even_mask
 #endif
     /* Neighbouring groups have a mask in common, which would cancel in an overwrite. */
-    .irp register, even_carry, odd_carry, carry_term, even_mask, odd_mask
+    .irp register, even_carry, odd_carry, carry_term
     mov \register, #0
     .endr
     mov masks, next_masks
