@@ -39,6 +39,9 @@ def machine(tmp_path_factory):
         sleep="wfi; yield; wfe; movs r0, #7; bx lr",
         floating="vmov s0, r0; vcvt.f32.u32 s0, s0; vmul.f32 s0, s0, s0;"
         "vcvt.u32.f32 s0, s0; vmov r0, s0; bx lr",
+        conditional_mailbox="ldr r1, =0x4c000000; movs r2, #0; cmp r2, #0; itte eq; streq r2, [r1, #0x58];"
+        "ldreq r3, [r1, #0x44]; movne r2, #1; b 1f; 1: movs r0, #0; adds r0, #1; adds r0, #2;"
+        "adds r0, #4; bx lr",
         hash_idle=HASH.format(meanwhile="nop"),
         hash_busy=HASH.format(meanwhile="movw r3, #1000; 1: subs r3, #1; bne 1b"),
         hash_spoiled=HASH.format(meanwhile="strb r5, [r0]"),
@@ -111,6 +114,10 @@ def test_a_failed_call_gives_its_place_and_cause(machine, name, word, offset, te
     assert f"0x{machine.elf.symbol(name).address + offset:08x} in {name} (program.S:" in str(failure.value)
     assert str(pickle.loads(pickle.dumps(failure.value))) == str(failure.value)
     assert call(machine, "floating", 3).returned == 9
+
+
+def test_a_mailbox_access_in_an_it_block_leaves_no_condition_behind(machine):
+    assert [call(machine, "conditional_mailbox").returned for _ in range(2)] == [7, 7]
 
 
 def test_secure_element_latency_overlaps_with_work(machine):

@@ -44,7 +44,9 @@ def saved(tmp_path_factory):
         pqboard.check(make_target(folder, SOURCE, TARGET), seed=1, measurements=4000, traces=2000, jobs=1),
         pqboard.bench(pqboard.builtin_target(config="pool"), also=[None], seed=1, jobs=1),
         pqboard.dfr("n256q128", messages=200, seed=1, jobs=1),
-        Report([Result(NASTY, NASTY, findings=[Finding("a", NASTY, NASTY, 1, NASTY, NASTY, 1)])], {"seed": NASTY}),
+        Report(
+            [Result(NASTY, NASTY, findings=[Finding("a", NASTY, NASTY, 1, NASTY, NASTY, 1)])], {"seed": NASTY}
+        ),
     ]
     paths = [folder / f"{index}.json" for index in range(len(reports))]
     for report, path in zip(reports, paths, strict=True):

@@ -1,0 +1,47 @@
+"""The package's design: imports point down, and the public names are documented."""
+
+import ast
+from pathlib import Path
+
+import pqboard
+
+PACKAGE = Path(pqboard.__file__).parent
+LOWER = {"core", "toolchain", "model", "report", "engine", "board", "checks"}
+MAY_IMPORT = {
+    "core": set(),
+    **{layer: {"core"} for layer in ("toolchain", "model", "report", "engine")},
+    "board": {"core", "toolchain"},  # to find Renode
+    "checks": {"core", "engine"},
+    "api": LOWER,
+    "keywords": LOWER | {"api"},
+    "cli": LOWER | {"api"},
+}
+
+
+def imported_layers(path):
+    for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
+        if isinstance(node, ast.ImportFrom):
+            yield from (f"{node.module}.{each.name}".split(".")[:2] for each in node.names)
+        elif isinstance(node, ast.Import):
+            yield from (each.name.split(".")[:2] for each in node.names)
+
+
+def test_imports_point_down():
+    wrong = [
+        (str(path.relative_to(PACKAGE)), parts[1])
+        for layer, allowed in MAY_IMPORT.items()
+        for path in (PACKAGE / layer).rglob("*.py")
+        for parts in imported_layers(path)
+        if parts[0] == "pqboard" and len(parts) > 1 and parts[1] not in allowed | {layer}
+    ]
+    assert wrong == []
+    assert {each.parent.name for each in PACKAGE.glob("*/__init__.py")} == set(MAY_IMPORT)
+
+
+def test_every_public_name_is_typed_and_documented():
+    manual = (Path(__file__).parents[1] / "docs" / "python.md").read_text(encoding="utf-8")
+    exports = (PACKAGE / "__init__.py").read_text(encoding="utf-8")
+    for name in pqboard.__all__:
+        assert getattr(pqboard, name).__doc__, name
+        assert f"`{name}`" in manual
+        assert f"import {name} as {name}\n" in exports
