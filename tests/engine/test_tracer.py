@@ -5,11 +5,13 @@ import random
 import numpy as np
 import pytest
 import unicorn
+from support.encodings import random_encodings
 from support.targets import assembled_machine
 
 from pqboard.core.errors import Inconclusive
 from pqboard.engine import thumb, tracer
-from pqboard.engine.probes import BUS, FLAGS, GE, MEMORY, TRANSITION, VALUE
+from pqboard.engine.cpu_state import locate_cpu_state
+from pqboard.engine.probes import BUS, FLAGS, GE, MEMORY, TRANSITION, VALUE, fill_probe
 from pqboard.engine.tracer import Tracer
 
 PROGRAM = """
@@ -114,3 +116,13 @@ def test_a_trace_over_the_limit_is_inconclusive(tmp_path, monkeypatch):
     machine = assembled_machine(tmp_path, run="1: subs r0, #1; bne 1b; bx lr")
     with pytest.raises(Inconclusive, match="40 samples, over the limit of 30"):
         Tracer(machine, lambda: machine.enter(machine.elf.symbol("run").address, [10]), 1000)
+
+
+def test_every_encoding_has_a_probe_for_each_register_it_writes(tmp_path):
+    machine = assembled_machine(tmp_path, run="bx lr")
+    cpu = locate_cpu_state(machine)
+    for code in random_encodings(random.Random(1), 5000):
+        instruction = thumb.decode(code)
+        samples = fill_probe(machine.ffi.new("struct probe *"), instruction, cpu)
+        sampled = thumb.register_set(tuple(place for _, place in samples if place < thumb.APSR))
+        assert sampled == instruction.writes & ~(-1 << thumb.APSR | 1 << thumb.PC), instruction

@@ -81,7 +81,7 @@ def _search(machine: Machine, pointer: int) -> CpuState | None:
     if any(seen[offset : offset + 4] != marks[index] for index, offset in offsets.items()):
         return None
     flags = _find_flags(machine, address, size // 4)
-    registers = {index: index for index in range(PC)} | {index: at // 4 for index, at in offsets.items()}
+    registers = {index: index for index in range(PC + 1)} | {index: at // 4 for index, at in offsets.items()}
     return None if flags is None else CpuState(address, registers, flags, flags + _FLAG_WORDS - 1)
 
 

@@ -42,7 +42,7 @@ def fill_probe(probe: Any, instruction: Instruction, cpu: CpuState) -> list[Samp
     probe.width_mask = _WIDTH_MASKS[narrow[1]] if narrow else _WORD
     probe.moved, probe.moved_count = [cpu.registers[index] for index in moved], len(moved)
 
-    loaded = moved if instruction.is_load else ()
+    loaded = (PC, *moved) if instruction.is_load else (PC,)
     written = [index for index in cpu.registers if instruction.writes >> index & 1 and index not in loaded]
     written += [GE] if _SETS_GE.fullmatch(instruction.name) else []
     probe.written = [cpu.ge if index == GE else cpu.registers[index] for index in written]
@@ -66,8 +66,8 @@ def _fill_address(probe: Any, store: Instruction, cpu: CpuState) -> None:
     base, *index = (each for each in registers(bracket) if each < S0)
     constant = re.search("#(-?(?:0x[0-9a-f]+|[0-9]+))", bracket)
     number = int(constant[1], 0) if constant else 0
-    probe.base = cpu.registers.get(base, PC)
+    probe.base = cpu.registers[base]
     if index:
-        probe.index, probe.index_mask, probe.scale = cpu.registers.get(index[0], PC), _WORD, 1 << number
+        probe.index, probe.index_mask, probe.scale = cpu.registers[index[0]], _WORD, 1 << number
     else:
         probe.offset = number

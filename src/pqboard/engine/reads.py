@@ -91,6 +91,8 @@ def _reads_memory(harness: Harness, spans: list[Span]) -> bool:
     finally:
         machine.mailbox.on_complete = None
         machine.uc.hook_del(hook)
+        # Unicorn drops a hook only as a run ends, and what it translates until then has slow loads.
+        machine.call(machine.return_point)
         machine.uc.ctl_flush_tb()
     return bool(seen)
 

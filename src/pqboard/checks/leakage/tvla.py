@@ -28,7 +28,7 @@ _OTHER_FIXED_VALUES = 12
 class Outcome:
     """`strength` is the confirmed first-order |t| of each sample that could be compared."""
 
-    campaign: Campaign
+    scope: Scope
     findings: list[Finding]
     strength: np.ndarray
     first_set_max: float
@@ -82,7 +82,7 @@ def _retest(clean: Outcome, workers: Workers, traces: int) -> Outcome | None:
     for fixed in range(1, _OTHER_FIXED_VALUES + 1):
         if not len(doubtful):
             break
-        outcome = _test(replace(clean.campaign, fixed=fixed), workers, traces)
+        outcome = _test(replace(clean.scope.campaign, fixed=fixed), workers, traces)
         if outcome.findings:
             return outcome
         doubtful = np.intersect1d(doubtful, outcome.doubtful)
@@ -115,7 +115,7 @@ def _test(campaign: Campaign, workers: Workers, traces: int) -> Outcome:
         findings += namer.pairs(strength[1], [first[1], second[1]], traces)
     largest = float(np.abs(first[0]).max(initial=0))
     paired = float(strength[-1].max(initial=0))
-    return Outcome(campaign, findings, strength[0], largest, paired, leaking, 1 + repeats, doubtful)
+    return Outcome(scope, findings, strength[0], largest, paired, leaking, 1 + repeats, doubtful)
 
 
 def _t(scope: Scope, measured: Measured, order: int) -> np.ndarray:
@@ -129,7 +129,7 @@ def _t(scope: Scope, measured: Measured, order: int) -> np.ndarray:
 
 
 def _fields(outcome: Outcome, traces: int) -> dict[str, object]:
-    campaign, strength, scope = outcome.campaign, outcome.strength, scope_for(outcome.campaign)
+    campaign, strength, scope = outcome.scope.campaign, outcome.strength, outcome.scope
     models = scope.tracer.models[: len(strength)]
     by_model = {
         model: round(float(strength[models == MODELS.index(model)].max(initial=0)), 2)
