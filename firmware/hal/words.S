@@ -3,6 +3,7 @@
 
 function wipe_words
     push {r4, r5}
+    add ip, r0, r1
     movs r2, #0
     movs r3, #0
     movs r4, #0
@@ -24,7 +25,9 @@ function wipe_words
 5:  stm r0!, {r2}
     subs r1, #4
     bgt 5b
-6:  pop {r4, r5}
+6:  cmp r0, ip /* a fault in the count must not wipe the neighbours unnoticed */
+    bne 9f
+    pop {r4, r5}
     bx lr
 end_function wipe_words
 
@@ -48,3 +51,24 @@ function differences
     movs r3, #0
     pop {r4-r7, pc}
 end_function differences
+
+function checksum
+    push {r4-r6, lr}
+1:  .irp offset, 0, 16
+    ldr r3, [r0, #\offset]
+    ldr r4, [r0, #\offset + 4]
+    ldr r5, [r0, #\offset + 8]
+    ldr r6, [r0, #\offset + 12]
+    adds r2, r3
+    adds r2, r4
+    adds r2, r5
+    adds r2, r6
+    .endr
+    adds r0, #32
+    subs r1, #32
+    bhi 1b
+    mov r0, r2
+    movs r2, #0
+    movs r3, #0
+    pop {r4-r6, pc}
+end_function checksum

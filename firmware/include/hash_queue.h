@@ -20,6 +20,7 @@ typedef struct {
     se_job job;
     se_descriptor prefix_link, first, second;
     uint32_t prefix, length;
+    bool finished;
 } hash_job;
 
 typedef struct {

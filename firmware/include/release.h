@@ -14,7 +14,7 @@ typedef struct {
 void release_select(uint8_t *msg, const release_choices *choices, uint32_t difference, uint32_t second_difference);
 
 /* Zero only if `msg` is the whole rejection value, or `difference` is zero and it is the whole candidate.
- * `copies` has the rejection value complemented, so no one stray write can spoil both copies alike. */
+ * `copies` holds both complemented, so no one stray write can spoil both copies alike. */
 uint32_t release_confirm(const uint8_t *msg, const release_choices *copies, uint32_t difference);
 
 #endif

@@ -12,8 +12,16 @@
 
 /* The trap turns a skipped return into a crash, not a run into the next function. */
 .macro end_function name
-    udf #0
+9:  udf #0
     .size \name, . - \name
+.endm
+
+/* Closes the loop that starts at label 1, on the pointer that it writes through. If a fault made it run
+ * past the end, it traps: what it overwrote might otherwise decide the outcome. */
+.macro repeat_until pointer, end
+    cmp \pointer, \end
+    blo 1b
+    bne 9f
 .endm
 
 /* Leaves no secret in the registers that a caller does not get back. */

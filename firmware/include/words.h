@@ -12,4 +12,7 @@ void wipe_words(void *secret, size_t count);
  * Any alignment; `count` is a positive multiple of 32. */
 uint32_t differences(const uint8_t *a, const uint8_t *b, size_t count, uint32_t seen);
 
+/* `sum` plus every word, to notice a stray write. Any alignment; `count` is as above. */
+uint32_t checksum(const uint8_t *bytes, size_t count, uint32_t sum);
+
 #endif

@@ -58,8 +58,7 @@ function \name
     .ifnc \from, r0
     adds \from, #32
     .endif
-    cmp r0, lr
-    blo 1b
+    repeat_until r0, lr
     pop {r4-r10, pc}
 end_function \name
 .endm

@@ -19,7 +19,7 @@ function \name
     mov fours, #0x04040404
     movw gatherer, #0x4081
     movt gatherer, #0x0020
-    add lr, r1, #RBLWE_N
+    add lr, r0, #RBLWE_BINARY_BYTES
     .balign 4
 1:  .irp byte, 0, 1, 2, 3, 4, 5, 6, 7
     ldr r4, [r1, #8 * \byte]
@@ -45,8 +45,7 @@ function \name
     adds r0, #8
     adds r1, #64
     adds r2, #64
-    cmp r1, lr
-    blo 1b
+    repeat_until r0, lr
     pop {r4-r9, pc}
 end_function \name
 .endm

@@ -35,7 +35,7 @@ function release_confirm
     ldr r6, [r1, #offset + RBLWE_BINARY_BYTES]
     eors r5, r4
     eors r6, r4
-    orrs r2, r5
+    orn r2, r2, r5
     orn r3, r3, r6
     .set offset, offset + 4
     .endr

@@ -104,7 +104,7 @@ def layers() -> None:
         emit("mov lr, #1", f"add r1, r0, #{16 * POINT}", "push {r1}", ".balign 4", "1:")
         for pair in (0, 2):
             butterfly(pair, pair + 1, 0, None, False)
-        emit("ldr r1, [sp]", f"adds r0, #{4 * POINT}", "cmp r0, r1", "blo 1b", "add sp, #4")
+        emit("ldr r1, [sp]", f"adds r0, #{4 * POINT}", "repeat_until r0, r1", "add sp, #4")
     with function("other_layers"):
         emit("mov lr, #1")
         order, held = schedule(0, 16), None
@@ -235,6 +235,7 @@ def gather() -> None:
         emit(f"strb {register}, [r0, #{(32 * word + 16) * STRIDE}]")
 
     with function("gather"):
+        emit(f"add lr, r0, #{16 * STRIDE}")
         # Coefficient i is at least -255 * (255 - i); 256 * (255 - i) lifts it and leaves its low byte.
         emit(f"mov {weight}, #{1 << 28}", f"movw {bias}, #0xFF00", f"movt {bias}, #0xEF00", ".balign 4", "1:")
         emit("ldr r2, [r1]", f"ldr r3, [r1, #{WORD}]", f"umull {dropped}, {carry}, r2, {weight}")
@@ -252,7 +253,7 @@ def gather() -> None:
         store("r7", 7)
         store(lowest, 0)
         emit(f"lsr {weight}, #1", f"sub {bias}, #{0x100 * EACH_LANE:#x}", f"adds r0, #{STRIDE}")
-        emit(f"cmp {weight}, #{1 << 12}", "bhi 1b")
+        emit("repeat_until r0, lr")
 
 
 def add_bytes() -> None:
@@ -264,7 +265,7 @@ def add_bytes() -> None:
             emit(f"ldr r4, [r0, #{offset + 4}]", f"ldr r5, [r1, #{offset + 4}]")
             emit("uadd8 r2, r2, r3", f"str r2, [r0, #{offset}]")
             emit("uadd8 r4, r4, r5", f"str r4, [r0, #{offset + 4}]")
-        emit("adds r0, #64", "adds r1, #64", "cmp r0, lr", "blo 1b")
+        emit("adds r0, #64", "adds r1, #64", "repeat_until r0, lr")
 
 
 print('#include "thumb.inc"')

@@ -14,9 +14,16 @@ typedef struct {
     struct {
         uint8_t c4[RBLWE_HASH_BYTES];
         release_choices choices, copies;
-        uint32_t differences[2]; /* here, where they get wiped: a callee would push a register */
+        /* Here, where they get wiped: a callee would push a register. */
+        uint32_t differences[2], input_checksum;
     } last;
 } decryption;
+
+/* A stray write to these would spoil both the re-encryption and the rejection value. */
+static uint32_t sum_inputs(const uint8_t *ct, const uint8_t *tail)
+{
+    return checksum(tail + Z, RBLWE_HASH_BYTES, checksum(ct, RBLWE_CCA_CT_BYTES, 0));
+}
 
 static void add_rejection_hashes(decryption *work, const uint8_t *ct, const uint8_t *tail)
 {
@@ -31,23 +38,25 @@ static bool is_link(const se_descriptor *link, const void *data, size_t count)
 }
 
 /* A stale pointer there could hash r2 into the rejection value, or write a digest over an input. */
-static NOINLINE bool rejection_was_wired_right(const decryption *work, decrypt_witness *witness)
+static NOINLINE bool rejection_ran_right(const decryption *work, decrypt_witness *witness)
 {
     const hash_job *job = work->hashes.jobs;
-    bool right = is_link(&job->first, witness->ct, RBLWE_CCA_CT_BYTES) && job->job.output.data == work->ct_hash;
+    bool right = job->finished && is_link(&job->first, witness->ct, RBLWE_CCA_CT_BYTES) &&
+                 job->job.output.data == work->ct_hash;
     for (size_t done = 0; done < RBLWE_MSG_BYTES; done += RBLWE_HASH_BYTES) {
         job++;
-        right = right && is_link(&job->first, witness->key + key_tail_offset + Z, RBLWE_HASH_BYTES) &&
+        right = right && job->finished &&
+                is_link(&job->first, witness->key + key_tail_offset + Z, RBLWE_HASH_BYTES) &&
                 is_link(&job->second, work->ct_hash, RBLWE_HASH_BYTES) &&
                 job->job.output.data == work->last.choices.rejection + done;
     }
     return right;
 }
 
-static NOINLINE void keep_rejection(decryption *work)
+static NOINLINE void complement(uint8_t out[RBLWE_MSG_BYTES], const uint8_t in[RBLWE_MSG_BYTES])
 {
     for (size_t i = 0; i < RBLWE_MSG_BYTES; i += 4) {
-        store_word(work->last.copies.rejection + i, ~load_word(work->last.choices.rejection + i));
+        store_word(out + i, ~load_word(in + i));
     }
 }
 
@@ -57,6 +66,7 @@ int cca_decrypt(uint8_t *msg, const uint8_t *ct, const uint8_t *key, decrypt_wit
     hash_queue *hashes = &work.hashes;
     seal_state *state = &work.seal;
     const uint8_t *tail = key + key_tail_offset;
+    work.last.input_checksum = sum_inputs(ct, tail);
     hash_open(hashes);
     add_rejection_hashes(&work, ct, tail);
     int status = key_decrypt(state->secret.v, ct, key, hashes);
@@ -64,7 +74,7 @@ int cca_decrypt(uint8_t *msg, const uint8_t *ct, const uint8_t *key, decrypt_wit
 
     seal_add_pad_hash(state, hashes);
     hash_advance(hashes);
-    keep_rejection(&work);
+    complement(work.last.copies.rejection, work.last.choices.rejection);
     seal_add_noise_hash(state, hashes, tail + PK_HASH);
     /* The received parts stand in for the re-encrypted ones: if they differ, c4 no longer matters. */
     hash_add(hashes, TAG_CONFIRMATION, work.last.c4, RBLWE_HASH_BYTES, state->secret.v, RBLWE_BINARY_BYTES, ct, C4);
@@ -82,9 +92,11 @@ int cca_decrypt(uint8_t *msg, const uint8_t *ct, const uint8_t *key, decrypt_wit
     found[1] = differences(witness->ct, work.pair, sizeof work.pair, 0);
     memcpy(work.last.choices.candidate, state->secret.msg, RBLWE_MSG_BYTES);
     apply_pad(work.last.copies.candidate, witness->ct + C3, state);
+    complement(work.last.copies.candidate, work.last.copies.candidate);
     wipe_words(&state->scratch, sizeof state->scratch);
     wipe_words(work.pair, sizeof work.pair);
-    if (!rejection_was_wired_right(&work, witness)) {
+    uint32_t inputs_changed = sum_inputs(ct, tail) ^ work.last.input_checksum;
+    if (declassify(inputs_changed) || !rejection_ran_right(&work, witness)) {
         status = RBLWE_ERR_FAULT;
     }
     if (hash_drain(hashes) != RBLWE_OK) {

@@ -14,6 +14,7 @@ void hash_add(hash_queue *queue, enum hash_tag tag, uint8_t *out, size_t out_byt
         block->second = SE_LINK(second, second_bytes, SE_STOP);
         block->prefix = prefix;
         block->length = sizeof prefix + first_bytes + second_bytes;
+        block->finished = false;
     }
     queue->end = block;
 }
@@ -23,6 +24,7 @@ ALWAYS_INLINE void wait(hash_queue *queue)
     hash_job *block = queue->running;
     if (block) {
         queue->running = NULL;
+        block->finished = true;
         queue->status = se_wait(&block->job);
     }
 }
