@@ -5,7 +5,9 @@ from collections.abc import Sequence
 from pqboard.api.targets import TargetLike, as_target
 from pqboard.checks.faults.campaign import Scope, run_campaign
 from pqboard.checks.faults.generic import GenericClassifier
+from pqboard.checks.faults.ineffective import analyse
 from pqboard.checks.faults.journal import Journal
+from pqboard.checks.faults.profiles import secrets_of
 from pqboard.checks.faults.replay import replay
 from pqboard.checks.faults.trials import Campaign
 from pqboard.checks.runner import run_check
@@ -31,6 +33,7 @@ def faults(
     models: Sequence[str] = MODELS,
     sample: int | None = None,
     exhaustive: bool = False,
+    ineffective: bool = False,
     jobs: int | None = None,
     scheduler: str | None = None,
 ) -> Report:
@@ -39,15 +42,22 @@ def faults(
     `models` are from "skip", "zero", "random" and "reply". A call of over 300,000 instructions is sampled
     unless `exhaustive`; `sample` faults about that many instructions of any call. A run that was
     interrupted resumes when it is repeated with the same seed.
+
+    With `ineffective`, look instead for faults whose having no effect depends on a secret.
     """
     scope = Scope(_models(models), sample, exhaustive)
     if sample is not None and (exhaustive or sample < 1):
         raise InputError("a sample must be of at least 1 instruction, and cannot go with `exhaustive`")
     chosen, chosen_seed, journal = as_target(target), resolve_seed(seed), Journal()
+    if ineffective and not functions:
+        functions = [each.name for each in chosen.select("faults") if secrets_of(each)]
     with Workers(jobs, scheduler) as workers:
 
         def examine(function: Function) -> Result:
-            return run_campaign(campaign_of(chosen, function, chosen_seed), scope, workers, journal)
+            campaign = campaign_of(chosen, function, chosen_seed)
+            if ineffective:
+                return analyse(campaign, scope, workers)
+            return run_campaign(campaign, scope, workers, journal)
 
         try:
             report = run_check("faults", chosen, functions, chosen_seed, examine)

@@ -26,6 +26,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
         f"than {EXHAUSTIVE_SLOTS:,})",
     )
     size.add_argument("--exhaustive", action="store_true", help="never sample")
+    parser.add_argument(
+        "--ineffective", action="store_true", help="find faults whose having no effect reveals a secret"
+    )
     options.add_workers(parser)
 
 
@@ -39,6 +42,7 @@ def run(args: argparse.Namespace) -> int:
             models=args.model or MODELS,
             sample=args.sample,
             exhaustive=args.exhaustive,
+            ineffective=args.ineffective,
             jobs=args.jobs,
             scheduler=args.scheduler,
         ),

@@ -31,12 +31,17 @@ class Harness:
             each.name: each.address for each in function.everything if each.address is not None
         }
         self.values: dict[str, bytes] = {}  # of the staged call, unshared
-        blank = self.machine.snapshot()
-        for attempt in range(function.attempts):
-            self.machine.restore(blank)
+        self._blank = self.machine.snapshot()
+        self.draw_inputs(0)
+
+    def draw_inputs(self, variant: int) -> None:
+        """Draw the fixed values and run the setup. Each variant gives other values; 0 is the usual one."""
+        attempts = range(variant * self.function.attempts, (variant + 1) * self.function.attempts)
+        for attempt in attempts:
+            self.machine.restore(self._blank)
             self.fixed = self._set_up(attempt)
             self._ready = self.machine.snapshot()
-            if attempt == function.attempts - 1 or self._works():
+            if attempt == attempts[-1] or self._works():
                 break
 
     def stage(self, changes: Sequence[Change] = (), *labels: str | int, zero_masks: bool = False) -> None:

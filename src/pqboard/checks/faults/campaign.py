@@ -26,10 +26,10 @@ class Scope:
     sample: int | None = None
     exhaustive: bool = False
 
-    def slot_count(self, length: int) -> int:
+    def slot_count(self, length: int, longest_whole: int = EXHAUSTIVE_SLOTS) -> int:
         if self.sample is not None:
             return self.sample
-        return length if self.exhaustive or length <= EXHAUSTIVE_SLOTS else DEFAULT_SAMPLE
+        return length if self.exhaustive or length <= longest_whole else DEFAULT_SAMPLE
 
 
 def run_campaign(campaign: Campaign, scope: Scope, workers: Workers, journal: Journal) -> Result:

@@ -1,12 +1,12 @@
 """One finding's fault again, on Unicorn, told step by step."""
 
-from typing import Any
-
 import numpy as np
 
+from pqboard.checks.faults.ineffective import KIND
 from pqboard.checks.faults.plan import trials_at
+from pqboard.checks.faults.profiles import profile, setup_makes_secrets
 from pqboard.checks.faults.result import fault_text
-from pqboard.checks.faults.trials import NAMES, Campaign, Laboratory
+from pqboard.checks.faults.trials import NAMES, Campaign, Laboratory, class_names
 from pqboard.core.errors import InputError
 from pqboard.core.results import Finding
 from pqboard.engine import thumb
@@ -23,9 +23,11 @@ def replay(campaign: Campaign, finding: Finding) -> list[str] | None:
     """None unless the fault has the same class again."""
     laboratory = Laboratory(campaign)
     subject = laboratory.subject
-    faults = _saved_fault(subject, finding.details.get("fault"), finding.id)
+    faults = _saved_fault(subject, finding)
     if not len(faults) or int(subject.path[faults[0]["slot"]]) & ~1 != finding.address:
         return None
+    if finding.kind == KIND:
+        return _replay_ineffective(campaign, laboratory, finding)
     if NAMES[laboratory.slow_outcomes(faults)[0]] != finding.kind:
         return None
     fault, ending = faults[0], try_slowly(subject, faults[0])
@@ -41,16 +43,34 @@ def replay(campaign: Campaign, finding: Finding) -> list[str] | None:
     return lines
 
 
-def _saved_fault(subject: Subject, saved: Any, name: str) -> Faults:
+def _replay_ineffective(campaign: Campaign, laboratory: Laboratory, finding: Finding) -> list[str] | None:
+    """The fault on two sets of inputs: one where nothing shows, and one where something does."""
+    match finding.details.get("profiles"):
+        case [int(quiet), int(loud)] if min(quiet, loud) >= 0:
+            lines, redraws = [], setup_makes_secrets(laboratory)
+        case _:
+            raise InputError(f"finding {finding.id} does not say which inputs gave it")
+    for number, wanted in ((quiet, True), (loud, False)):
+        with profile(campaign, laboratory, number, redraws) as (rules, subject):
+            faults = _saved_fault(subject, finding)  # none if this call ends before the slot
+            names = class_names(rules, subject, [try_slowly(subject, each) for each in faults]) or ["correct"]
+            if (names == ["correct"]) != wanted:
+                return None
+            lines.append(f"with inputs number {number}, the outcome is {names[0]}:")
+            lines += [line for fault in faults for line in _steps(subject, fault)]
+    return lines
+
+
+def _saved_fault(subject: Subject, finding: Finding) -> Faults:
     """The fault if the campaign has it, else none."""
-    match saved:
+    match finding.details.get("fault"):
         case {"model": str(label), "slot": int(slot), "part": int(part)} if (
             label.upper() in Model.__members__
         ):
             slots = np.array([slot] if 0 <= slot < len(subject.path) else [], np.intp)
             faults = trials_at(subject, slots, (Model[label.upper()],))
             return faults[[each == part for each in faults["part"].tolist()]]
-    raise InputError(f"finding {name} does not say which fault gave it")
+    raise InputError(f"finding {finding.id} does not say which fault gave it")
 
 
 def _steps(subject: Subject, fault: np.void) -> list[str]:
@@ -86,8 +106,8 @@ def _trace(stepper: Stepper, first: int, last: int) -> list[tuple[int, str]]:
                 data = machine.memory.read(address, size)
                 effects.append(f"[{address:08x}]" + (f"={data[::-1].hex()}" if data else ""))
             steps.append((pc, " ".join(effects) if runs else "(condition fails)"))
-    except CallFailed:
-        pass  # cannot be for a finding, which returned
+    except CallFailed as failure:
+        steps.append((failure.location.address, failure.cause))
     return steps
 
 

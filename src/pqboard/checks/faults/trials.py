@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pqboard.checks.faults.plan import Slots, trials_at
-from pqboard.core.outcomes import CLASSES, Answer, Classifier
+from pqboard.core.outcomes import CLASSES, Answer, Classifier, Rules
 from pqboard.core.target import Function, Target
 from pqboard.engine.faults.model import Ending, Faults, Model
 from pqboard.engine.faults.program import Program
@@ -88,14 +88,10 @@ class Laboratory:
         self, faults: Faults, run: Runner, twin_runners: Callable[[], list[Runner]]
     ) -> NDArray[np.uint8]:
         endings, which = run(faults)
-        changed = [each for each in endings if each.kind == "return" and each != self.subject.clean]
-        answers = [Answer(each.returned, each.outputs) for each in changed]
-        classes = dict(zip(changed, self.rules.classify(self.clean, answers), strict=True))
-        names = [classes.get(each, "correct" if each.kind == "return" else each.kind) for each in endings]
+        names = class_names(self.rules, self.subject, endings)
         outcomes = np.array([NAMES.index(name) for name in names], np.uint8)[which]
-        suspects = np.flatnonzero(
-            np.array([classes.get(each, "bypass") != "bypass" for each in endings])[which]
-        )
+        is_settled = np.isin(outcomes, [NAMES.index(each) for each in ("crash", "hang", "correct", "bypass")])
+        suspects = np.flatnonzero(~is_settled)
         for run_twin in twin_runners() if len(suspects) else ():
             others, which_other = run_twin(faults[suspects])
             numbers: dict[bytes, int] = {}
@@ -110,6 +106,15 @@ class Laboratory:
             if not len(suspects):
                 break
         return outcomes
+
+
+def class_names(rules: Rules, subject: Subject, endings: list[Ending]) -> list[str]:
+    """The class of each ending, as far as it can be told without the twins."""
+    clean = subject.clean
+    changed = [each for each in endings if each.kind == "return" and each != clean]
+    answers = [Answer(each.returned, each.outputs) for each in changed]
+    names = dict(zip(changed, rules.classify(Answer(clean.returned, clean.outputs), answers), strict=True))
+    return [names.get(each, "correct" if each.kind == "return" else each.kind) for each in endings]
 
 
 def laboratory_for(campaign: Campaign) -> Laboratory:

@@ -4,7 +4,8 @@ import mmap
 from typing import Any
 
 from pqboard.engine import thumb
-from pqboard.engine.faults.translate import Op, operation, translate
+from pqboard.engine.faults.translate import translate
+from pqboard.engine.faults.translate.rules import Op, operation
 from pqboard.engine.machine import Machine
 
 # Flags are always compared, so they are left out of the register sets.

@@ -1,0 +1,216 @@
+"""Ineffective faults: where does "nothing happened" depend on a secret, and how many bits does it give?
+
+The attacker learns on profiles, with secrets that they know, which faults follow which bits. Then they
+try those faults on the victim, seeing only whether each had an effect. Their guesses are checked.
+"""
+
+import math
+from collections import defaultdict
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pqboard.checks.faults.campaign import Scope
+from pqboard.checks.faults.plan import Slots, choose_slots
+from pqboard.checks.faults.profiles import (
+    MAX_SECRET_BYTES,
+    VICTIM,
+    Bits,
+    Probe,
+    SecretSpan,
+    run_probe,
+    secret_spans,
+    setup_makes_secrets,
+)
+from pqboard.checks.faults.result import fault_text
+from pqboard.checks.faults.trials import Campaign, laboratory_for
+from pqboard.checks.runner import finding_at
+from pqboard.core.errors import Inconclusive, InputError
+from pqboard.core.progress import progress
+from pqboard.core.results import Finding, Result
+from pqboard.core.workers import Workers
+from pqboard.engine.faults.model import Model
+from pqboard.engine.faults.subject import Subject
+
+KIND = "ineffective"
+# Profiles so far, after each round. From the third on, a round keeps the better half of the faults.
+_ROUNDS = (8, 16, 32, 64, 128, 256)
+_KEPT_FOR_EACH_BIT = 2
+_ROUND_WORK = 10**10  # at most, in trials times the call's length
+_EXHAUSTIVE_SLOTS = 50_000
+_FALSE_LINK_ODDS = 1e-4  # for the whole analysis
+_CONFIDENCE = 0.97
+_CORRELATIONS_AT_ONCE = 1 << 24
+
+
+@dataclass
+class _Evidence:
+    """A row for each fault that is still of interest, and a column for each profile from 1."""
+
+    slots: Slots
+    models: NDArray[np.uint32]
+    is_quiet: Bits
+    secrets: Bits  # a row for each bit
+
+    def keep(self, rows: NDArray[Any]) -> None:
+        self.slots, self.models, self.is_quiet = self.slots[rows], self.models[rows], self.is_quiet[rows]
+
+    def best_bits(self) -> tuple[NDArray[np.intp], NDArray[np.float64]]:
+        """For each fault, the bit that it follows most closely, and how closely, in standard deviations."""
+        secrets = _standardised(self.secrets) * (abs(self.secrets.mean(1, keepdims=True) - 0.5) < 0.4)
+        pieces = 1 + len(self.slots) * len(secrets) // _CORRELATIONS_AT_ONCE
+        scores = (abs(_standardised(each) @ secrets.T) for each in np.array_split(self.is_quiet, pieces))
+        bits, best = zip(*((each.argmax(1), each.max(1).round(9)) for each in scores), strict=True)
+        return np.concatenate(bits), np.concatenate(best) * math.sqrt(self.secrets.shape[1])
+
+
+def analyse(campaign: Campaign, scope: Scope, workers: Workers) -> Result:
+    models = [each for each in scope.models if each in (Model.SKIP, Model.ZERO)]
+    if not models:
+        raise InputError("ineffective faults are looked for with the models skip and zero")
+    laboratory = laboratory_for(campaign)
+    subject, spans = laboratory.subject, secret_spans(laboratory)
+    size = sum(end - start for _, start, end in spans)
+    if not 0 < size <= MAX_SECRET_BYTES:
+        raise Inconclusive(f"the analysis needs from 1 to {MAX_SECRET_BYTES:,} secret bytes, not {size:,}")
+    slots = choose_slots(subject.path, scope.slot_count(len(subject.path), _EXHAUSTIVE_SLOTS), campaign.seed)
+    redraws, tried = setup_makes_secrets(laboratory), len(slots) * len(models)
+    evidence = _Evidence(
+        np.tile(slots, len(models)),
+        np.repeat(np.array(models, np.uint32), len(slots)),
+        np.zeros((tried, 0), bool),
+        np.zeros((8 * size, 0), bool),
+    )
+
+    def probe(number: int) -> Probe:
+        return Probe(campaign, number, redraws, evidence.slots, evidence.models, spans)
+
+    trials, is_visible, varying = 0, False, {}
+    with progress(f"ineffective faults {campaign.function.name}", len(_ROUNDS), "rounds") as bar:
+        for index, total in enumerate(_ROUNDS):
+            numbers = range(evidence.secrets.shape[1] + 1, total + 1)
+            quiet, secrets = zip(*workers.map(run_probe, map(probe, numbers)), strict=True)
+            trials += len(evidence.slots) * len(numbers)
+            evidence.is_quiet = np.column_stack([evidence.is_quiet, *quiet])
+            evidence.secrets = np.column_stack([evidence.secrets, *secrets])
+            if not index:
+                is_visible = not evidence.is_quiet.all()
+                evidence.keep(evidence.is_quiet.any(1) & ~evidence.is_quiet.all(1))
+                varying = _first_of_each_instruction(subject, evidence)
+            if not len(evidence.slots):
+                break
+            if 0 < index < len(_ROUNDS) - 1:
+                _halve(evidence, _ROUND_WORK // (total * len(subject.path)))
+            bar.update()
+    bits, scores = evidence.best_bits()
+    is_linked = scores > math.sqrt(2 * math.log(2 * tried * 8 * size / _FALSE_LINK_ODDS))
+    evidence.keep(is_linked)
+    bits = bits[is_linked]
+    guesses, truth = _attack(evidence, bits, probe(VICTIM))
+    # Unless only the secrets changed, an outcome that varies may follow something else.
+    is_exact = not redraws and not _draws_masks(campaign, subject)
+    examples = (varying if is_exact else {}) | _first_of_each_instruction(subject, evidence)
+    linked: dict[int, set[int]] = defaultdict(set)
+    for slot, bit in zip(evidence.slots.tolist(), bits.tolist(), strict=True):
+        linked[int(subject.path[slot]) & ~1].add(bit)
+    findings = [_finding(campaign, subject, at, each, len(linked[at])) for at, each in examples.items()]
+    findings.sort(key=lambda each: (-each.details["secret_bits"], each.address))
+    fields: dict[str, Any] = {
+        "analysis": KIND,
+        "trials": trials + len(bits),
+        "instructions": len(subject.path),
+        "instructions_faulted": len(slots),
+        "profiles": evidence.secrets.shape[1],
+        "varying_instructions": len(varying),
+        "secrets": _score(spans, set(bits.tolist()), guesses, truth),
+    }
+    unseen = None if is_visible else "no fault had any effect on the outputs, so none could be told apart"
+    if varying and not findings:
+        unseen = (
+            f"the outcome at {len(varying):,} instructions varies from call to call; no single secret bit "
+            "explains it, but several together might"
+        )
+    return Result("faults", campaign.function.name, {**fields, "summary": _summary(fields)}, findings, unseen)
+
+
+def _standardised(rows: Bits) -> NDArray[np.float64]:
+    centred = rows - rows.mean(1, keepdims=True)
+    return np.asarray(centred / np.maximum(np.linalg.norm(centred, axis=1, keepdims=True), 1e-9))
+
+
+def _halve(evidence: _Evidence, affordable: int) -> None:
+    """Each bit's best fault comes before any bit's second best, so that no bit crowds out the others."""
+    bits, scores = evidence.best_bits()
+    order = np.lexsort((-scores, bits))
+    ranks = np.arange(len(order)) - np.searchsorted(bits[order], bits[order])
+    count = max(min(len(order) // 2, affordable), _KEPT_FOR_EACH_BIT * len(evidence.secrets))
+    evidence.keep(np.sort(order[np.lexsort((-scores[order], ranks))][:count]))
+
+
+def _attack(evidence: _Evidence, bits: NDArray[np.intp], victim: Probe) -> tuple[dict[int, bool], Bits]:
+    """A guess at each bit that some fault's outcome makes nearly certain; and the victim's true bits."""
+    seen, truth = run_probe(victim)
+    guesses: dict[int, tuple[float, bool]] = {}
+    for row, bit in enumerate(bits.tolist()):
+        alike = evidence.secrets[bit][evidence.is_quiet[row] == seen[row]]
+        chance = (int(alike.sum()) + 1) / (len(alike) + 2)
+        guesses[bit] = max(guesses.get(bit, (0.0, False)), (max(chance, 1 - chance), chance > 0.5))
+    return {bit: value for bit, (confidence, value) in guesses.items() if confidence >= _CONFIDENCE}, truth
+
+
+def _draws_masks(campaign: Campaign, subject: Subject) -> bool:
+    has_masks = any(each.shares or each.role == "random" for each in campaign.function.everything)
+    stubs = campaign.target.environment.stubs
+    return has_masks or bool(subject.reply_slots) or any(each.action == "random" for each in stubs)
+
+
+def _first_of_each_instruction(subject: Subject, evidence: _Evidence) -> dict[int, dict[str, Any]]:
+    """By address, what `replay` needs: a fault, a profile where it has no effect, and one where it has."""
+    addresses, rows = np.unique(subject.path[evidence.slots] >> 1 << 1, return_index=True)
+    return {
+        address: {
+            "fault": {
+                "model": Model(evidence.models[row]).label,
+                "slot": int(evidence.slots[row]),
+                "part": 0,
+            },
+            "profiles": [int(evidence.is_quiet[row].argmax()) + 1, int(evidence.is_quiet[row].argmin()) + 1],
+        }
+        for address, row in zip(addresses.tolist(), rows.tolist(), strict=True)
+    }
+
+
+def _finding(
+    campaign: Campaign, subject: Subject, address: int, example: dict[str, Any], bits: int
+) -> Finding:
+    fault = example["fault"]
+    what = fault_text(subject, fault["slot"], Model[fault["model"].upper()], 0)
+    message = f"whether {what} has an effect depends on " + (
+        f"{bits:,} secret bit(s)" if bits else "a secret"
+    )
+    details = {"instruction": subject.machine.code.text(address), "secret_bits": bits, **example}
+    return finding_at(campaign.target.elf, "faults", campaign.function, KIND, address, message, **details)
+
+
+def _score(spans: list[SecretSpan], linked: set[int], guesses: dict[int, bool], truth: Bits) -> list[Any]:
+    rows, first = [], 0
+    for name, start, end in spans:
+        bits = range(first, first := first + 8 * (end - start))
+        verdicts = [guesses[bit] == truth[bit] for bit in bits if bit in guesses]
+        counts = {
+            "linked": len(linked.intersection(bits)),
+            "guessed": len(verdicts),
+            "right": int(sum(verdicts)),
+        }
+        rows.append({"name": name, "start": start, "end": end, "bits": len(bits), **counts})
+    return rows
+
+
+def _summary(fields: dict[str, Any]) -> str:
+    template = "{name}[{start}:{end}]: {right:,} of {bits:,} bits recovered, {wrong} wrong, {linked:,} linked"
+    scores = "; ".join(
+        template.format(**each, wrong=each["guessed"] - each["right"]) for each in fields["secrets"]
+    )
+    return f"{scores}; the outcome varies at {fields['varying_instructions']:,} instructions"

@@ -1,0 +1,103 @@
+"""The same faults on a call with other secrets, as an attacker would try them on a device of their own."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pqboard.checks.faults.plan import Slots, trials_at
+from pqboard.checks.faults.trials import Campaign, Laboratory, class_names, laboratory_for
+from pqboard.core.outcomes import Rules
+from pqboard.core.target import Argument, Change, Function
+from pqboard.engine.faults.model import Model
+from pqboard.engine.faults.rig import Rig
+from pqboard.engine.faults.subject import Subject
+from pqboard.engine.harness import unshared
+
+VICTIM = 0  # the profile with the campaign's own inputs
+MAX_SECRET_BYTES = 8192
+_CHECKPOINT_BYTES = 4 << 20
+
+Bits = NDArray[np.bool_]
+SecretSpan = tuple[str, int, int]
+
+
+@dataclass(frozen=True)
+class Probe:
+    """Fault `models[i]` at `slots[i]`, for each i, on profile `number`."""
+
+    campaign: Campaign
+    number: int
+    redraws: bool
+    slots: Slots
+    models: NDArray[np.uint32]
+    spans: list[SecretSpan]
+
+
+def secrets_of(function: Function) -> list[Argument]:
+    return [each for each in function.everything if each.role == "secret"]
+
+
+def secret_spans(laboratory: Laboratory) -> list[SecretSpan]:
+    """Left out is a buffer that `prepare` overwrites, such as a key that it splits into fresh shares."""
+    harness, values = laboratory.harness, laboratory.subject.values
+    laboratory.subject.rewind()
+    return [
+        (each.name, *span)
+        for each in secrets_of(harness.function)
+        if each.is_integer or unshared(each, harness.read(each.name)) == values[each.name]
+        for span in each.spans
+    ]
+
+
+def setup_makes_secrets(laboratory: Laboratory) -> bool:
+    """If so, another secret needs another setup, and the public inputs change with it."""
+    harness, before = laboratory.harness, laboratory.harness.fixed
+    if not harness.function.setup:
+        return False
+    with _drawn_again(laboratory, 1):
+        return all(harness.fixed[each.name] != before[each.name] for each in secrets_of(harness.function))
+
+
+@contextmanager
+def _drawn_again(laboratory: Laboratory, variant: int) -> Iterator[None]:
+    laboratory.subject.rewind()
+    try:
+        if variant:
+            laboratory.harness.draw_inputs(variant)
+        yield
+    finally:
+        laboratory.subject.rewind()
+        if variant:
+            laboratory.harness.draw_inputs(0)
+
+
+@contextmanager
+def profile(
+    campaign: Campaign, laboratory: Laboratory, number: int, redraws: bool
+) -> Iterator[tuple[Rules, Subject]]:
+    harness = laboratory.harness
+    if number == VICTIM:
+        yield laboratory.rules, laboratory.subject
+        return
+    with _drawn_again(laboratory, number * redraws):
+        rules = campaign.classifier(campaign.function, harness.fixed, campaign.seed)
+        secrets = [] if redraws else [Change(each.name, "random") for each in secrets_of(campaign.function)]
+        yield rules, Subject(harness, rules.observed, (*rules.changes, *secrets), "profile", number)
+
+
+def run_probe(probe: Probe) -> tuple[Bits, Bits]:
+    """Which faults had no effect, and the bits of this profile's secrets."""
+    laboratory = laboratory_for(probe.campaign)
+    with profile(probe.campaign, laboratory, probe.number, probe.redraws) as (rules, subject):
+        rig = Rig(subject, laboratory.program, _CHECKPOINT_BYTES)
+        is_quiet = np.ones(len(probe.slots), bool)  # as is a fault that comes after the return
+        for model in np.unique(probe.models).tolist():
+            chosen = (probe.models == model) & (probe.slots < len(subject.path))
+            faults = trials_at(subject, probe.slots[chosen], (Model(model),))
+            endings, which = rig.run(faults[faults["part"] == 0])
+            is_quiet[chosen] = (np.array(class_names(rules, subject, endings)) == "correct")[which]
+    secret = b"".join(subject.values[name][start:end] for name, start, end in probe.spans)
+    return is_quiet, np.unpackbits(np.frombuffer(secret, np.uint8), bitorder="little").astype(bool)
