@@ -68,8 +68,7 @@ function \name
     .irp word, r4, r5, r6, r7, r8, r9, r10, r11
     str \word, [r0], #4
     .endr
-    cmp r0, r2
-    blo 1b
+    repeat_until r0, r2
     scrub
     pop {r1, r4-r11, pc}
 end_function \name
@@ -138,7 +137,7 @@ function masked_decode
     bl slice_share
     pop {msg, planes, next_masks}
     add masks, next_masks, #RBLWE_BINARY_BYTES - 4
-    add lr, planes, #RBLWE_N
+    add lr, msg, #RBLWE_BINARY_BYTES
     .balign 4
 1:  ldr even_carry, [masks]
     .irp bit, 0, 2, 4
@@ -158,8 +157,7 @@ function masked_decode
     mov masks, next_masks
     adds next_masks, #4
     adds planes, #GROUP_BYTES
-    cmp planes, lr
-    blo 1b
+    repeat_until msg, lr
     scrub
     pop {r4-r11, pc}
 end_function masked_decode

@@ -46,11 +46,9 @@ int shared_cpa_decrypt(uint8_t msg[2 * RBLWE_MSG_BYTES], const uint8_t ct[RBLWE_
     hash_queue *hashes = NULL;
     nussbaumer_transform(&c1, ct);
     if (background) {
-        /* A fault could have sent the TRNG's bytes over the ciphertext, which is yet to be hashed. */
-        bool went_astray = background->draw.out != random;
         int status = rng_finish(&background->draw);
-        if (status != RBLWE_OK || went_astray) {
-            return went_astray ? RBLWE_ERR_FAULT : status;
+        if (status != RBLWE_OK) {
+            return status;
         }
         hashes = background->hashes;
         hash_advance(hashes);

@@ -20,8 +20,7 @@ function \name
     adds r0, #64
     adds r1, #64
     adds r2, #64
-    cmp r0, lr
-    blo 1b
+    repeat_until r0, lr
     scrub
     pop {r4-r6, pc}
 end_function \name

@@ -29,10 +29,11 @@ def function(name: str) -> Iterator[None]:
 
 
 @contextmanager
-def repeat(count: int) -> Iterator[None]:
-    emit(f"mov lr, #{count}", ".balign 4", "1:")
+def repeat(count: int, step: int) -> Iterator[None]:
+    """A loop in which r0, the pointer that is written through, moves on by `step`."""
+    emit(f"add lr, r0, #{count * step}", ".balign 4", "1:")
     yield
-    emit("subs lr, #1", "bne 1b")
+    emit(f"adds r0, #{step}", "repeat_until r0, lr")
 
 
 def add(out: str, a: str, b: str, turns: int = 0) -> None:
@@ -79,7 +80,7 @@ def spread(source: str) -> None:
     """Block t, element j = the sum over m < 4 of y^(4tm) * A[j + 4m]. Words w and w + 4 go together."""
     inputs = [f"r{number}" for number in range(5, 13)]
     halves = inputs[:4], inputs[4:]
-    with function(f"spread_{source}"), repeat(4):
+    with function(f"spread_{source}"), repeat(4, WORD):
         for j in range(4):
             (load_bits if source == "bits" else load_bytes)(inputs, j)
             for t in range(4):
@@ -90,7 +91,7 @@ def spread(source: str) -> None:
                     for top in range(2):
                         add("r4", "r2", "r3", 2 * top - turns)
                         emit(f"str r4, [r0, #{(t + 4 * top) * BLOCK + j * ELEMENT + 4 * half * WORD}]")
-        emit(f"adds r0, #{WORD}", f"adds r1, #{ROW_STEP // 8 if source == 'bits' else ROW_STEP}")
+        emit(f"adds r1, #{ROW_STEP // 8 if source == 'bits' else ROW_STEP}")
 
 
 def twiddled(t: int, j: int, word: int) -> tuple[int, int]:
@@ -124,12 +125,11 @@ def inverse() -> None:
                     emit(f"str {result}, [r0, #{offset}]")
             emit("mov r0, r1")
         emit(f"sub r0, #{PLANE}")
-        with repeat(8):
+        with repeat(8, ELEMENT):
             for word in range(8):
                 sources = [(2 * s * BLOCK + word * WORD, 0) for s in range(4)]
                 for m, result in radix4("r0", sources, -1):
                     emit(f"str {result}, [r0, #{sources[m][0]}]")
-            emit(f"adds r0, #{ELEMENT}")
 
 
 def gather() -> None:
@@ -150,7 +150,7 @@ def gather() -> None:
             emit(f"ubfx r7, r4, #{SCALE_BITS + 16 * lane}, #{Q.bit_length() - 1}")
             emit(f"strb r7, [r0, #{4 * m + 16 * row + lane * N // 2}]")
 
-    with function("gather"), repeat(4):
+    with function("gather"), repeat(4, 1):
         for m in range(4):
             add("r5", "r2", "r3", operands(m, rows - 1) + 2)
             for row in range(rows):
@@ -161,7 +161,7 @@ def gather() -> None:
                 add(f"r{6 - row % 2}", "r2", "r3", turns + 2)
                 add("r4", "r4", f"r{5 + row % 2}", row == 0)
             store(m, rows - 1)
-        emit("adds r0, #1", f"adds r1, #{ELEMENT}")
+        emit(f"adds r1, #{ELEMENT}")
 
 
 def product4(a: Sequence[str], b: Sequence[str], target: int, addend: int | None) -> None:
@@ -212,12 +212,12 @@ def pointwise() -> None:
         load(b, "r2", 1)
         product4(a, b, 0, 0)
         emit("ldr r3, [sp]", *(f"adds r{pointer}, #{ELEMENT}" for pointer in range(3)))
-        emit("cmp r0, r3", "blo 1b", "add sp, #4")
+        emit("repeat_until r0, r3", "add sp, #4")
 
 
 def add_planes() -> None:
     """Karatsuba's third operand at n = 512."""
-    with function("add_planes"), repeat(PLANE // ELEMENT):
+    with function("add_planes"), repeat(PLANE // ELEMENT, ELEMENT):
         for first in (0, 4):
             for k in range(4):
                 emit(f"ldr r{2 + k}, [r0, #{(first + k) * WORD}]")
@@ -225,12 +225,11 @@ def add_planes() -> None:
             for k in range(4):
                 add("r1", f"r{2 + k}", f"r{6 + k}")
                 emit(f"str r1, [r0, #{2 * PLANE + (first + k) * WORD}]")
-        emit(f"adds r0, #{ELEMENT}")
 
 
 def join_planes() -> None:
     """From the products of the even, odd and summed planes to the even and odd planes of the result."""
-    with function("join_planes"), repeat(PLANE // ELEMENT):
+    with function("join_planes"), repeat(PLANE // ELEMENT, ELEMENT):
         emit(f"ldr r4, [r0, #{PLANE + 7 * WORD}]")
         for word in range(8):
             previous, odd = ("r5", "r4") if word % 2 else ("r4", "r5")
@@ -240,7 +239,6 @@ def join_planes() -> None:
             add("r2", "r2", previous, word == 0)
             add("r3", "r3", odd, 2)
             emit(f"str r2, [r0, #{word * WORD}]", f"str r3, [r0, #{PLANE + word * WORD}]")
-        emit(f"adds r0, #{ELEMENT}")
 
 
 print('#include "thumb.inc"')
