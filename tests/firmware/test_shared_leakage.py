@@ -72,7 +72,11 @@ def test_without_masks_it_leaks_at_once():
 def test_in_a_whole_decryption_the_first_leak_is_where_the_message_shares_meet():
     """The built-in entries leave out the Secure Element's driver, which here runs between the shares."""
     target = pqboard.builtin_target("n256q256", CONFIG)
-    campaign = Campaign(target, target.function("rblwe_decrypt"), 1)
+    function = target.function("rblwe_decrypt")
+    only_r2 = tuple(
+        replace(each, ranges=((0, 32),)) if each.name == "sk" else each for each in function.buffers
+    )
+    campaign = Campaign(target, replace(function, buffers=only_r2), 1)
     tracer = scope_for(campaign).tracer
     meeting = int(np.argmax(tracer.addresses == target.elf.symbol("combine_message").address))
     with Workers(1) as workers:

@@ -1,10 +1,7 @@
 /* The paper's decoder, eight coefficients at a time, alone (decoder.h) and after adding c2 (fused.h). */
-#include "params.h"
+#include "decode_offsets.inc"
 #include "thumb.inc"
 
-/* Half of q more than the offset, so that a set top bit is a one. */
-#define OFFSET(i) ((RBLWE_DECODE_OFFSET(i) + RBLWE_Q / 2) & 0xFF)
-#define FIRST_OFFSETS (OFFSET(0) | OFFSET(1) << 8 | OFFSET(2) << 16 | OFFSET(3) << 24)
 #define TOP_BITS (0x01010101 * (RBLWE_Q / 2))
 
 offsets .req r3
@@ -14,8 +11,7 @@ gatherer .req r9 /* moves bits 3 and 7 of each byte into the top byte */
 .macro decoder name, with_addend
 function \name
     push {r4-r9, lr}
-    movw offsets, #FIRST_OFFSETS & 0xFFFF
-    movt offsets, #(FIRST_OFFSETS >> 16) & 0xFFFF
+    load_first_offsets offsets
     mov fours, #0x04040404
     movw gatherer, #0x4081
     movt gatherer, #0x0020

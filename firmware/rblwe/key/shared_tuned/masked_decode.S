@@ -1,13 +1,10 @@
 /* masked_decode of shared_tuned.h: the top bit of x + y, 32 coefficients at a time, where x and y are
  * the shares of w. Each share alone is harmless, though a chosen ciphertext can make it far from uniform.
  * So no value, register or bus transfer may combine anything of x with anything of y, unless masked. */
-#include "params.h"
+#include "decode_offsets.inc"
 #include "thumb.inc"
 
 #define GROUP_BYTES 32
-/* Half of q more than the offset, so that a set top bit is a one. */
-#define OFFSET(i) ((RBLWE_DECODE_OFFSET(i) + RBLWE_Q / 2) & 0xFF)
-#define FIRST_OFFSETS (OFFSET(0) | OFFSET(1) << 8 | OFFSET(2) << 16 | OFFSET(3) << 24)
 /* Where the transposition leaves a group's word of bit b. */
 #define PLANE(b) (4 * (((b) & 3) * 2 + ((b) >> 2)))
 
@@ -43,8 +40,7 @@ function \name
     add r1, r0, #RBLWE_N
     push {r1, r4-r11, lr}
     .if \centred
-    movw r1, #FIRST_OFFSETS & 0xFFFF
-    movt r1, #(FIRST_OFFSETS >> 16) & 0xFFFF
+    load_first_offsets r1
     mov ip, #0x04040404
     mov lr, #0x10101010
     .endif
