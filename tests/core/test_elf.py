@@ -3,7 +3,7 @@ import random
 import sys
 
 import pytest
-from support.compile import compile_elf
+from support.compile import compile_elf, stripped_copy
 
 from pqboard import InputError
 from pqboard.core.elf import Elf, load_elf
@@ -32,7 +32,7 @@ def test_symbols_lines_and_sizes(elf):
 
 
 def test_a_stripped_image_loads_and_says_what_to_do(elf):
-    stripped = Elf(elf.data[:32] + bytes(4) + elf.data[36:48] + bytes(4) + elf.data[52:], "bare.elf")
+    stripped = Elf(stripped_copy(elf.data), "bare.elf")
     assert stripped.segments == elf.segments
     with pytest.raises(InputError, match=r"bare\.elf is stripped.*address ="):
         stripped.symbol("first")

@@ -104,8 +104,8 @@ class Bench:
         tracker, self.leaks = self.tracker, []
         tracker.begin_call()
         for pc in range(self.start + SPACING * number, self.start + SPACING * (number + 1), 2):
-            if pc in tracker.sites:
-                tracker.sites[pc].reported = [0] * len(steps.LEAKS)
+            if tracker.native.sites[pc >> 16]:
+                tracker.site(pc).reported = [0] * len(steps.LEAKS)
         self.shadow_bits[:] = 0xFF * self.secret_memory
         for offset in self.touched:
             tracker.label(self.data + offset, 1, int(self.secret_memory[offset]))

@@ -49,3 +49,8 @@ def compile_elf(
         tool.compile(source, output, options, folder)
     tool.link(objects, folder / f"{name}.elf", ["-T", f"{name}.ld", "-e", hex(flash | 1)], folder)
     return folder / f"{name}.elf"
+
+
+def stripped_copy(image):
+    """An ELF's bytes with no section table, and so no symbols or debug data."""
+    return image[:32] + bytes(4) + image[36:48] + bytes(4) + image[52:]

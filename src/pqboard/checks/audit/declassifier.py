@@ -43,7 +43,7 @@ class Declassifier:
         """Each rule as the target has it, with how often it made a secret public."""
         hits = dict(self._hits)
         for pc, rule in self._excused.items():
-            hits[rule] += self._tracker.sites[pc].excused
+            hits[rule] += self._tracker.site(pc).excused
         return [{"what": _describe(rule), "reason": rule.reason, "hits": hits[rule]} for rule in hits]
 
     def _covers(self, rule: Declassification, address: int) -> bool:

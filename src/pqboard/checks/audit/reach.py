@@ -14,40 +14,33 @@ _DIRECT = ("b", "bl", "cbz", "cbnz")
 
 def reach(machine: Machine, tracker: Tracker) -> dict[str, Any]:
     """The result's fields."""
-    lib = machine.lib
-    states = {pc: site.state for pc, site in sorted(tracker.sites.items())}
-    reached = {pc for pc, state in states.items() if state & lib.SITE_RAN}
+    lib, elf, states = machine.lib, machine.elf, tracker.states()
+    ran, slot, jumped, fell = lib.SITE_RAN, lib.SITE_SLOT, lib.SITE_JUMPED, lib.SITE_FELL_THROUGH
+    reached = {pc for pc, state in states.items() if state & ran}
+    branches = [pc for pc, state in states.items() if state & (jumped | fell)]
     one_way = [
-        {
-            **asdict(machine.elf.locate(pc)),
-            "never": "falls through" if states[pc] & lib.SITE_JUMPED else "jumps",
-        }
-        for pc in _conditional_branches(machine, sorted(reached), states)
-        if not (states[pc] & lib.SITE_JUMPED and states[pc] & lib.SITE_FELL_THROUGH)
+        {**asdict(elf.locate(pc)), "never": "falls through" if states[pc] & jumped else "jumps"}
+        for pc in branches
+        if states[pc] & (jumped | fell) != jumped | fell
+        and (states[pc] & slot or machine.code.entry(pc).kind & lib.IS_CONDITIONAL)
     ]
-    reachable = _closure(machine, reached)
-    entered = {machine.elf.function_at(pc) for pc in reached}
-    missed = {machine.elf.function_at(pc) for pc in reachable - reached} - entered
+    # From anywhere else, a run went on to the next instruction.
+    forks = branches + [pc for pc, state in states.items() if state & (slot | ran) == slot]
+    forks += [machine.native.core.pc] if reached else []
+    unreached = _closure(machine, reached, forks, {pc for pc in branches if states[pc] & slot}) - reached
+    missed = {elf.function_at(pc) for pc in unreached} - {elf.function_at(pc) for pc in forks}
     return {
         "instructions_reached": len(reached),
-        "instructions_reachable": len(reachable),
+        "instructions_reachable": len(reached) + len(unreached),
         "one_way_branches": one_way,
-        "functions_not_reached": sorted(each.name for each in missed if each),
+        "functions_not_reached": sorted(each.name for each in missed if each and each.address not in reached),
     }
 
 
-def _conditional_branches(machine: Machine, reached: list[int], states: dict[int, int]) -> Iterator[int]:
-    lib, code = machine.lib, machine.code
-    for pc in reached:
-        kind = code.entry(pc).kind
-        if kind & lib.IS_CONDITIONAL:
-            yield pc
-        elif kind & lib.IS_IT and code.entry(last := code.block(pc)[-1]).kind & lib.IS_BRANCH:
-            yield from [last] if last in states else []
-
-
-def _closure(machine: Machine, reached: set[int]) -> set[int]:
-    found, pending = set(reached), sorted(reached)
+def _closure(machine: Machine, reached: set[int], forks: list[int], optional: set[int]) -> set[int]:
+    """`optional` are the branches in IT blocks, which may not run."""
+    pending = forks + [pc + machine.code.instruction(pc).size for pc in optional]
+    found = {*reached, *pending}
     while pending:
         for pc in _successors(machine, pending.pop()):
             if (

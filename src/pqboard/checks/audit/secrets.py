@@ -8,6 +8,7 @@ from pqboard.checks.audit.declassifier import Declassifier
 from pqboard.checks.audit.leaks import Leaks
 from pqboard.core.target import Argument, Change, Function, Reference, Step, Stub, Target
 from pqboard.engine.harness import Harness
+from pqboard.engine.machine import Call
 from pqboard.engine.taint.tracker import Pages, Tracker
 
 TRNG = "TRNG"
@@ -58,6 +59,11 @@ class TaintedHarness(Harness):
         super().stage(changes, *labels, zero_masks=zero_masks)
         tracker.labels_read, tracker.measuring = read, self._is_set_up
         self._begin_call([Reference(each.name) for each in self.function.args])
+
+    def finish(self, *, verify: bool = True) -> Call:
+        call = super().finish(verify=verify)
+        self.tracker.end_call()
+        return call
 
     def _begin_call(self, args: Sequence[Reference | int]) -> None:
         """Only the arguments are secret. What an earlier call left on the stack is dead."""

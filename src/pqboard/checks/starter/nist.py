@@ -13,11 +13,12 @@ from pqboard.checks.starter.toml_text import Entry
 from pqboard.core.elf import Elf
 from pqboard.core.errors import Inconclusive
 from pqboard.core.progress import note
-from pqboard.core.target import Stub
+from pqboard.core.target import Function, Stub
 
 _MESSAGE_BYTES = 32
 _LENGTH_BYTES = 8  # room for a size_t or an unsigned long long
 _GUESS = 4096
+_HEADROOM = 10  # over the longest trial call, before a call counts as endless
 # Whether signing takes a context string, and the width of its lengths in bits.
 _SIGNING_FORMS = ((False, 32), (True, 32), (False, 64), (True, 64))
 
@@ -47,6 +48,7 @@ class Facts:
     signing_form: tuple[bool, int] = _SIGNING_FORMS[0]
     matrix_seed: list[Rule] = field(default_factory=list)
     functions_run: Sequence[str] = ()
+    longest_call: int = 0
     problem: str | None = None
 
 
@@ -60,7 +62,8 @@ def find_apis(names: Sequence[str]) -> Iterator[Api]:
             [prefix + "keypair"],
             [prefix + "enc", prefix + "encaps"],
             [prefix + "dec", prefix + "decaps"],
-            [prefix + "signature", prefix + "signature_ctx", prefix + "sign", prefix[:-1], prefix + "ctx"],
+            [prefix + "signature", prefix + "signature_ctx", prefix + "sign"]
+            + ([prefix[:-1], prefix + "ctx"] if prefix.endswith("sign_") else []),
         )
         keypair, enc, dec, sign = (next((name for name in each if name in names), None) for each in wanted)
         if (enc or dec) and "cpa" not in prefix[-5:]:
@@ -84,6 +87,8 @@ def entries(elf: Elf, api: Api, stubs: Sequence[Stub]) -> list[Entry]:
         found.append(_decapsulation(api, api.decapsulate, facts))
     if api.sign:
         found.append(_signing(api, api.sign, facts, internals.signing(scheme) if scheme else []))
+    if (limit := _HEADROOM * facts.longest_call) > Function.max_instructions:
+        found = [{**keys, "max_instructions": limit} for keys in found]
     return [Entry(keys, _remarks(facts) if keys is found[0] else ()) for keys in found]
 
 
@@ -117,6 +122,8 @@ def _learn(elf: Elf, api: Api, stubs: Sequence[Stub]) -> Facts:
     except Inconclusive as problem:
         facts.problem = str(problem)
         note(f"{elf.name}: {problem}; check the sizes of {api.symbols[0]}")
+        facts.output += _MESSAGE_BYTES if api.sign else 0  # crypto_sign appends the message
+    facts.longest_call = probe.longest_call
     if facts.scheme:
         facts.secret_ranges = facts.scheme.secret_ranges
     return facts
@@ -133,7 +140,7 @@ def _signing_forms(elf: Elf, symbol: str) -> Sequence[tuple[bool, int]]:
     parameters = elf.debug.parameters(elf.symbol(symbol).address)
     if parameters and len(parameters) in (5, 7):
         return [(len(parameters) == 7, 64 if parameters[3].size == 8 else 32)]
-    return sorted(_SIGNING_FORMS, key=lambda form: form[0] != symbol.endswith("_ctx"))
+    return sorted(_SIGNING_FORMS, key=lambda form: (form[1], form[0] != symbol.endswith("_ctx")))
 
 
 def _try_signing(probe: Probe, symbol: str, facts: Facts) -> None:

@@ -19,15 +19,17 @@ class Probe:
     def __init__(self, elf: Elf, stubs: Sequence[Stub]) -> None:
         self.machine = Machine(elf, Environment(tuple(stubs)), _BUFFERS * BUFFER_BYTES)
         self.buffers = [self.machine.allocate(BUFFER_BYTES) for _ in range(_BUFFERS)]
+        self.longest_call = 0
         self._blank = self.machine.snapshot()
 
     def call(self, name: str, words: Sequence[int]) -> None:
         """Always with the same entropy."""
         self.machine.reseed(0)
         try:
-            self.machine.call(self.machine.elf.symbol(name).address, words)
+            call = self.machine.call(self.machine.elf.symbol(name).address, words)
         except Inconclusive as failure:
             raise Inconclusive(f"a trial call of {name} {failure}") from failure
+        self.longest_call = max(self.longest_call, call.instructions)
 
     def sizes(self, name: str, words: Sequence[int], outputs: Sequence[int]) -> list[int]:
         """How far into each output the function writes. No byte it writes can equal both fills."""

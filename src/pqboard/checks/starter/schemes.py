@@ -85,7 +85,9 @@ class Internals:
         return self._rules("branches", ["rej_uniform"], MATRIX_SEED)
 
     def secret_sampling(self) -> list[Rule]:
-        return self._rules("branches", ["rej_eta"], _DISCARDED)
+        """Without debug data, an inlined rej_eta is known only by its caller."""
+        exact = self._rules("branches", ["rej_eta"], _DISCARDED)
+        return exact or self._rules("branches", ["poly_uniform_eta"], _DISCARDED)
 
     def signing(self, scheme: Scheme) -> list[Rule]:
         return [

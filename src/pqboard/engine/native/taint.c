@@ -40,7 +40,10 @@ static inline void store_byte(struct tracker *t, uint32_t address, uint8_t bits,
 
 void set_labels(struct tracker *t, uint32_t address, uint32_t count, uint32_t labels)
 {
-    while (count--) store_byte(t, address++, labels ? 0xff : 0, labels);
+    for (uint64_t at = address, end = at + count; at < end; at++) {
+        if (labels || t->memory[(uint32_t)at / SHADOW_PAGE]) store_byte(t, at, labels ? 0xff : 0, labels);
+        else at |= SHADOW_PAGE - 1; /* this page is public already */
+    }
 }
 
 void add_labels(struct tracker *t, uint32_t address, uint32_t count, uint32_t labels)
@@ -215,8 +218,10 @@ void follow_secrets(struct machine *m, uint32_t pc, const struct instruction *i,
     struct site *site = site_at(t, pc);
     if (!site) return; /* Python raised, and has stopped the run */
     uint32_t condition = m->core.in_it ? enter_slot(m, t, pc, i) : 0;
+    /* Past a secret branch, which is a finding, only the path taken is followed. */
+    if (i->kind & IS_BRANCH) condition = 0;
     if (executed || condition) run_steps(m, t, pc, i, site->steps, condition);
-    if (t->measuring && (executed || condition)) site->state |= SITE_RAN;
+    if (t->measuring) site->state |= (executed || condition ? SITE_RAN : 0) | (m->core.in_it ? SITE_SLOT : 0);
     if (i->kind & IS_BRANCH) {
         t->branch = site;
         t->after_branch = pc + i->size;

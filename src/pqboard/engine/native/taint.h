@@ -42,7 +42,14 @@ struct step {
     uint32_t value, mask;
 };
 
-enum { SITE_RAN = 1, SITE_JUMPED = 2, SITE_FELL_THROUGH = 4, SITE_ASKED = 8, SITE_EXCUSED = 16 };
+enum {
+    SITE_RAN = 1,          /* or might have: a slot under a secret condition */
+    SITE_SLOT = 2,         /* of an IT block */
+    SITE_JUMPED = 4,
+    SITE_FELL_THROUGH = 8,
+    SITE_ASKED = 16,       /* whether it is excused */
+    SITE_EXCUSED = 32
+};
 
 /* One address of the code. */
 struct site {

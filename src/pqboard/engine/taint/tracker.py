@@ -5,6 +5,8 @@ import mmap
 from collections.abc import Callable, Iterator
 from typing import Any
 
+import numpy as np
+
 from pqboard.core.mailbox import secure_element
 from pqboard.engine import thumb
 from pqboard.engine.library import native
@@ -38,7 +40,8 @@ class Tracker:
         self._machine, self._ffi, self._lib = machine, machine.ffi, machine.lib
         self._pages: dict[int, mmap.mmap] = {}
         self._alive: list[Any] = []
-        self.sites: dict[int, Any] = {}  # each `struct site` that a run has come to
+        self._site_pages: dict[int, mmap.mmap] = {}
+        self._steps: dict[bytes, tuple[Any, bool]] = {}  # sites point into these
         self.not_understood: set[int] = set()
         tracker = self.native = self._ffi.new("struct tracker *")
         if machine.memory.is_free(secure_element.BASE, secure_element.BASE + secure_element.SIZE):
@@ -56,6 +59,11 @@ class Tracker:
         tracker = self.native
         tracker.slots = [(0, 0)] * self._lib.SLOT_COUNT
         tracker.depth, tracker.branch = 0, self._ffi.NULL
+
+    def end_call(self) -> None:
+        """No instruction follows the branch that returns, to show that it was taken."""
+        if self.native.branch and self.native.measuring:
+            self.native.branch.state |= self._lib.SITE_JUMPED
 
     def labels(self, address: int, count: int) -> int:
         found: int = self._lib.get_labels(self.native, address, count)
@@ -78,6 +86,23 @@ class Tracker:
         """The address of each call in progress, innermost first."""
         return (self.native.frames[depth].call for depth in reversed(range(self.native.depth)))
 
+    def site(self, pc: int) -> Any:
+        """The `struct site` of an address that a run has come to."""
+        number, offset = divmod(pc, self._lib.SHADOW_PAGE)
+        return self.native.sites[number][offset // 2]
+
+    def states(self) -> dict[int, int]:
+        """The SITE_ bits of each address that has any, in order."""
+        found: dict[int, int] = {}
+        first, stride = self._ffi.offsetof("struct site", "state"), self._ffi.sizeof("struct site")
+        for number, page in sorted(self._site_pages.items()):
+            states = np.frombuffer(page, np.uint8)[first::stride]
+            (used,) = states.nonzero()
+            found.update(
+                zip((number * self._lib.SHADOW_PAGE + 2 * used).tolist(), states[used].tolist(), strict=True)
+            )
+        return found
+
     def snapshot(self) -> Pages:
         return {number: page[:] for number, page in self._pages.items()}
 
@@ -90,14 +115,13 @@ class Tracker:
         self._pages[number], self.native.memory[number] = self._zeroed("struct shadow_page", 1)
 
     def _add_site(self, pc: int) -> None:
-        number, offset = divmod(pc, self._lib.SHADOW_PAGE)
-        if not self.native.sites[number]:
-            _, self.native.sites[number] = self._zeroed("struct site", self._lib.SHADOW_PAGE // 2)
-        code = self._machine.code.bytes_at(pc)
-        steps, understood = _native_steps(code)
-        self._alive.append(steps)
-        site = self.sites[pc] = self.native.sites[number] + offset // 2
-        site.steps, site.it_state = steps, code[0]
+        number = pc // self._lib.SHADOW_PAGE
+        if number not in self._site_pages:
+            page = self._zeroed("struct site", self._lib.SHADOW_PAGE // 2)
+            self._site_pages[number], self.native.sites[number] = page
+        code, site = self._machine.code.bytes_at(pc), self.site(pc)
+        site.steps, understood = self._steps.get(code) or self._steps.setdefault(code, _native_steps(code))
+        site.it_state = code[0]
         if not understood:
             self.not_understood.add(pc)
 
