@@ -1,0 +1,97 @@
+"""Times fault campaigns: skip trials beside Ledger's rainbow, or the default campaigns whole."""
+
+import argparse
+import json
+import resource
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import numpy as np
+
+import pqboard
+from pqboard.api.faults import campaign_of
+from pqboard.checks.faults.campaign import Scope
+from pqboard.checks.faults.plan import choose_slots
+from pqboard.checks.faults.trials import Laboratory
+from pqboard.core.assets import asset_path
+from pqboard.engine import thumb
+
+CONFIGS = ("cca", "tuned-cca")
+FUNCTION, SEED = "rblwe_decrypt/valid", 1
+RAINBOW_INSTRUCTIONS = 30_000_000  # for all its trials on one image
+
+
+def cpu_seconds() -> float:
+    usages = map(resource.getrusage, (resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN))
+    return sum(each.ru_utime + each.ru_stime for each in usages)
+
+
+def rainbow_rate(python: str, target: pqboard.Target) -> float:
+    """Skip trials a CPU second, on a random few of the slots that pqboard faults."""
+    subject = Laboratory(campaign_of(target, target.function(FUNCTION), SEED)).subject
+    machine, length = subject.machine, len(subject.path)
+    slots = choose_slots(subject.path, Scope().slot_count(length), SEED)
+    chosen = np.random.default_rng(SEED).choice(slots, RAINBOW_INSTRUCTIONS // length, replace=False)
+    executed_before = np.cumsum(subject.path & 1 == 0) - 1  # rainbow does not count failed IT slots
+    with tempfile.TemporaryDirectory() as folder:
+        elf = Path(folder, "firmware.elf")
+        elf.write_bytes(target.elf.data)
+        job = {
+            "elf": str(elf),
+            "peripherals": str(asset_path("peripherals")),
+            "memory": [(start, data.hex()) for start, data in subject.memory.items()],
+            "passive": machine.passive,
+            "registers": {thumb.REGISTER_NAMES[index]: machine.register(index) for index in range(thumb.LR)},
+            "entry": subject.harness.function.address,
+            "output": (subject.harness.addresses["msg"], subject.clean.outputs.hex()),
+            "bound": 2 * length,
+            "skips": np.maximum(1, executed_before[chosen]).tolist(),
+        }
+        command = [python, str(Path(__file__).with_name("rainbow_skips.py"))]
+        done = subprocess.run(command, input=json.dumps(job), stdout=subprocess.PIPE, text=True, check=True)
+    return len(chosen) / float(done.stdout)
+
+
+def beside_rainbow(python: str) -> None:
+    print("| image | instructions | pqboard, skips/s | rainbow, skips/s | ratio |\n|---|--:|--:|--:|--:|")
+    for config in CONFIGS:
+        target = pqboard.builtin_target(config=config)
+        theirs, start = rainbow_rate(python, target), cpu_seconds()
+        (result,) = pqboard.faults(target, functions=[FUNCTION], models=["skip"], seed=SEED, jobs=1).results
+        ours = result.fields["trials"] / (cpu_seconds() - start)
+        figures = f"{result.fields['instructions']:,} | {ours:,.0f} | {theirs:,.1f} | {ours / theirs:,.0f}"
+        print(f"| `{config}` | {figures} |", flush=True)
+
+
+def whole_campaigns(folder: Path | None) -> None:
+    print("| image | trials | CPU seconds | wall seconds, 2 jobs |\n|---|--:|--:|--:|")
+    for config in CONFIGS:
+        target = pqboard.builtin_target(config=config)
+        cpu, wall = cpu_seconds(), time.monotonic()
+        report = pqboard.faults(target, seed=SEED, jobs=2)
+        trials = sum(each.fields["trials"] for each in report.results)
+        print(
+            f"| `{config}` | {trials:,} | {cpu_seconds() - cpu:.0f} | {time.monotonic() - wall:.0f} |",
+            flush=True,
+        )
+        if folder:
+            report.save(folder / f"faults-{config}.json")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("what", choices=("rainbow", "campaigns"))
+    parser.add_argument("--python", default=sys.executable, help="a Python that has donjon-rainbow")
+    parser.add_argument("--save", type=Path, metavar="FOLDER", help="keep the campaigns' results there")
+    args = parser.parse_args()
+    if args.what == "rainbow":
+        beside_rainbow(args.python)
+    else:
+        whole_campaigns(args.save)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,206 @@
+"""The fast way against the slow one: no shortcut may change how any trial ends."""
+
+import random
+import struct
+
+import numpy as np
+import pytest
+from support.faults import ONE_OUTPUT, all_trials, assembled_target, laboratory_of
+from support.targets import make_target
+
+import pqboard
+from pqboard.checks.faults.plan import choose_slots, trials_at
+from pqboard.engine.faults.model import Model
+from pqboard.engine.faults.stepper import try_slowly
+
+
+def fast(laboratory, faults):
+    endings, which = laboratory.rig.run(faults)
+    return [endings[index] for index in which]
+
+
+def assert_both_ways_agree(laboratory, faults=None):
+    """Returns the kinds of ending seen. The fast way also runs backwards, to show up state left behind."""
+    subject = laboratory.subject
+    faults = all_trials(subject) if faults is None else faults
+    forwards = fast(laboratory, faults)
+    assert fast(laboratory, faults[::-1].copy())[::-1] == forwards
+    for fault, ending in zip(faults, forwards, strict=True):
+        where = subject.machine.code.text(int(subject.path[fault["slot"]]) & ~1)
+        assert ending == try_slowly(subject, fault), f"{fault} at {where}"
+    return {"correct" if each == subject.clean else each.kind for each in forwards}
+
+
+@pytest.fixture(autouse=True)
+def short_hangs(monkeypatch):
+    """The slow way polls the mailbox through Python."""
+    monkeypatch.setattr("pqboard.engine.faults.subject._HANG_MARGIN", 2000)
+
+
+def words_after(tmp_path, body, slot, model, part=0):
+    """The four output words after one fault, on which both ways agree."""
+    laboratory = laboratory_of(assembled_target(tmp_path, body))
+    faults = trials_at(laboratory.subject, np.array([slot]), (model,))[part : part + 1]
+    (ending,) = fast(laboratory, faults)
+    assert ending == try_slowly(laboratory.subject, faults[0])
+    return struct.unpack("<4I", ending.outputs) if ending.kind == "return" else ending.kind
+
+
+IT_BLOCK = (
+    "movs r1, #1; movs r2, #1; movs r3, #1; cmp r1, #1; ite eq; addeq r1, #4; addne r2, #4;"
+    "it eq; moveq r3, #9; stm r0!, {r1-r3}; bx lr"
+)
+
+
+@pytest.mark.parametrize(
+    ("slot", "model", "expected"),
+    [
+        (4, Model.SKIP, (5, 5, 1, 0)),  # both slots run, and now set the flags
+        (5, Model.SKIP, (1, 1, 9, 0)),  # the next slot keeps its own condition
+        (6, Model.SKIP, (5, 1, 9, 0)),
+        (5, Model.ZERO, (0, 1, 9, 0)),
+        (6, Model.ZERO, (5, 1, 9, 0)),  # a failed slot writes nothing
+        (3, Model.ZERO, (1, 5, 1, 0)),  # the flags are a comparison's result
+        (9, Model.ZERO, (0, 0, 0, 0)),
+    ],
+)
+def test_faults_in_and_around_an_it_block(tmp_path, slot, model, expected):
+    assert words_after(tmp_path, IT_BLOCK, slot, model) == expected
+
+
+def test_each_word_of_a_transfer_is_also_faulted_alone(tmp_path):
+    body = "movs r1, #1; movs r2, #2; push {r1, r2}; pop {r2, r3}; stm r0!, {r2, r3}; str r1, [r0]; bx lr"
+    for slot in (2, 3, 4):
+        found = [words_after(tmp_path, body, slot, Model.ZERO, part) for part in range(3)]
+        assert found == [(0, 0, 1, 0), (0, 2, 1, 0), (1, 0, 1, 0)]
+    assert words_after(tmp_path, body, 4, Model.ZERO, 3) == "crash"  # the base
+
+
+def test_a_replacement_fills_only_what_is_stored(tmp_path):
+    first, *rest = words_after(tmp_path, "movs r1, #0; strh r1, [r0]; bx lr", 1, Model.RANDOM)
+    assert 0 < first <= 0xFFFF
+    assert not any(rest)
+
+
+def random_program(rng):
+    def register():
+        return f"r{rng.randrange(1, 7)}"
+
+    def simple(condition=""):
+        offset, short = 4 * rng.randrange(7), rng.choice(["add", "eor", "adc", "lsl", "mul"])
+        return rng.choice(
+            [
+                f"{short}{condition or 's'} {register()}, {register()}",
+                f"{rng.choice(['uadd8', 'sel', 'qadd'])}{condition} {register()}, {register()}, {register()}",
+                f"{rng.choice(['ldr', 'str', 'strb', 'ldrsh'])}{condition} {register()}, [sp, #{offset}]",
+                f"{rng.choice(['ldrd', 'strd'])}{condition} r2, r3, [sp, #{offset}]",
+                f"mov{condition} {register()}, #{rng.randrange(256)}",
+                f"cmp{condition} {register()}, {register()}",
+                f"vmov{condition} {rng.choice(['s1, r4', 'r5, s1'])}",
+            ]
+        )
+
+    def piece():
+        yes, no = rng.choice([("eq", "ne"), ("hs", "lo"), ("ge", "lt"), ("hi", "ls")])
+        block = f"itet {yes};{simple(yes)};{simple(no)};{simple(yes)}"
+        return rng.choice([simple(), simple(), block, f"b{yes} 2f;{simple()};2:"])
+
+    body = ";".join(piece() for _ in range(25))
+    return (
+        f"push {{r4-r7, lr}}; sub sp, #32; movs r7, #7; 1: add r1, r7; {body}; subs r7, #1; bne 1b;"
+        "ldrd r3, r4, [sp, #8]; stm r0!, {r1-r4}; movs r0, #0; add sp, #32; pop {r4-r7, pc}"
+    )
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_random_programs(tmp_path, seed):
+    toml = "stack_bytes = 1024\n" + ONE_OUTPUT
+    laboratory = laboratory_of(assembled_target(tmp_path, random_program(random.Random(seed)), toml))
+    assert laboratory.rig.obstacle is None
+    assert assert_both_ways_agree(laboratory) == {"correct", "return", "crash", "hang"}
+
+
+def test_no_trial_leaves_anything_behind(tmp_path):
+    """Skipping either branch counts up in a place that the clean run never touches."""
+    bump = "ldr r2, [r1]; adds r2, #1; str r2, [r1]; str r2, [r0]"
+    body = (
+        f"movs r3, #3; 0: b 1f; sub r1, sp, #3000; {bump}; 1: b 2f; ldr r1, =0xE0001004; {bump};"
+        "2: subs r3, #1; bne 0b; str r0, [r0, #4]; bx lr"
+    )
+    laboratory = laboratory_of(assembled_target(tmp_path, body))
+    endings = fast(laboratory, all_trials(laboratory.subject, (Model.SKIP,)))
+    assert [each.outputs[:1] for each in endings].count(b"\1") == 6
+    assert_both_ways_agree(laboratory)
+
+
+def test_code_that_a_fault_overwrites(tmp_path):
+    source = """
+    .syntax unified; .thumb; bx lr; .section .data.code, "awx"; .global f; .thumb_func
+    f:  adr r1, 2f; movw r2, #0x2307; b 1f; strh r2, [r1]
+    1:  b 2f; .balign 4
+    2:  movs r3, #1; str r3, [r0]; bx lr
+    """
+    laboratory = laboratory_of(make_target(tmp_path, source, ONE_OUTPUT, suffix=".S"))
+    assert laboratory.rig.obstacle is None
+    skips = fast(laboratory, all_trials(laboratory.subject, (Model.SKIP,)))
+    assert [each.outputs[0] for each in skips[:4]] == [1, 1, 7, 1]
+    assert_both_ways_agree(laboratory)
+
+
+def test_what_the_interpreter_lacks_runs_on_unicorn(tmp_path):
+    body = "movs r1, #3; vmov s0, r1; {} vcvt.f32.u32 s0, s0; 1: vstr s0, [r0]; bx lr"
+    always, after_a_fault = (
+        laboratory_of(assembled_target(tmp_path, body.format(each))) for each in ("", "b 1f;")
+    )
+    assert "vcvt.f32.u32" in always.rig.obstacle
+    assert after_a_fault.rig.obstacle is None
+    assert fast(after_a_fault, all_trials(after_a_fault.subject, (Model.SKIP,)))[2] == always.subject.clean
+    for each in (always, after_a_fault):
+        assert "return" in assert_both_ways_agree(each)
+
+
+def test_stubs(tmp_path):
+    body = (
+        "push {r4, lr}; mov r4, r0; movs r1, #4; bl draw; adds r0, r4, #4; movs r1, #4; bl draw;"
+        "bl ready; str r0, [r4, #8]; pop {r4, pc}"
+    )
+    toml = 'stubs = { draw = "random", ready = 5 }\n' + ONE_OUTPUT
+    laboratory = laboratory_of(assembled_target(tmp_path, body, toml, draw="udf #0", ready="udf #1"))
+    assert laboratory.rig.obstacle is None
+    assert assert_both_ways_agree(laboratory) >= {"correct", "return", "crash"}
+
+
+def test_the_secure_element(tmp_path):
+    source = """
+    #include "se.h"
+    int f(uint8_t *out) {
+        uint8_t seed[8], digest[32];
+        int status = se_random(seed, sizeof seed);
+        seed[0] ^= out[1];
+        status |= se_sha256(digest, &SE_LINK(seed, sizeof seed, SE_STOP), sizeof seed);
+        const se_descriptor both[] = {SE_LINK(digest, 32, &both[1]), SE_LINK(seed, 4, SE_STOP)};
+        return status | se_sha256(out, both, 36);
+    }
+    """
+    toml = "stack_bytes = 1024\n" + ONE_OUTPUT.replace("16", "32")
+    laboratory = laboratory_of(make_target(tmp_path, source, toml, hal=("se.c", "memory.S")))
+    assert laboratory.rig.obstacle is None
+    assert len(laboratory.subject.reply_slots) == 3
+    assert assert_both_ways_agree(laboratory) == {"correct", "return", "crash", "hang"}
+
+
+@pytest.mark.parametrize(
+    ("config", "name", "count"),
+    [
+        ("tuned-cca", "rblwe_keygen/keys", 600),
+        ("tuned-cca", "rblwe_decrypt/valid", 600),
+        ("tuned-cca", "rblwe_decrypt/invalid-c4", 300),
+        ("cca", "rblwe_decrypt/valid", 150),
+    ],
+)
+def test_the_firmware(config, name, count):
+    laboratory = laboratory_of(pqboard.builtin_target(config=config), name)
+    assert laboratory.rig.obstacle is None
+    faults = trials_at(laboratory.subject, choose_slots(laboratory.subject.path, 1, 1), tuple(Model))
+    chosen = np.sort(np.random.default_rng(1).choice(len(faults), count, replace=False))
+    assert assert_both_ways_agree(laboratory, faults[chosen]) >= {"correct", "return", "crash"}

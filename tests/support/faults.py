@@ -1,0 +1,24 @@
+"""Campaigns taken apart, for tests that look at single trials."""
+
+import numpy as np
+
+from pqboard.api.faults import campaign_of
+from pqboard.checks.faults.plan import trials_at
+from pqboard.checks.faults.trials import Laboratory
+from pqboard.engine.faults.model import Model
+from support.targets import assembly, make_target
+
+ONE_OUTPUT = '[[function]]\nname = "f"\nargs = [{ name = "out", role = "output", bytes = 16 }]\n'
+
+
+def assembled_target(folder, body, toml=ONE_OUTPUT, **others):
+    """A target whose function `f` has this body."""
+    return make_target(folder, assembly(f=body, **others), toml, suffix=".S")
+
+
+def laboratory_of(target, name=None, seed=1):
+    return Laboratory(campaign_of(target, target.function(name) if name else target.functions[0], seed))
+
+
+def all_trials(subject, models=tuple(Model)):
+    return trials_at(subject, np.arange(len(subject.path)), models)
