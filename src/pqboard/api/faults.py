@@ -9,7 +9,7 @@ from pqboard.checks.faults.ineffective import analyse
 from pqboard.checks.faults.journal import Journal
 from pqboard.checks.faults.profiles import secrets_of
 from pqboard.checks.faults.replay import replay
-from pqboard.checks.faults.trials import Campaign
+from pqboard.checks.faults.trials import Campaign, close_laboratory
 from pqboard.checks.runner import run_check
 from pqboard.core.errors import InputError, suggestion
 from pqboard.core.outcomes import Classifier
@@ -65,6 +65,8 @@ def faults(
             if journal.has_entries:
                 note(f"to resume, repeat the command with --seed {chosen_seed}")
             raise
+        finally:
+            close_laboratory()
     journal.discard()
     return report
 

@@ -19,6 +19,7 @@ from pqboard.toolchain.firmware import build_firmware
 from pqboard.toolchain.targets import describe_image
 
 VALID = "rblwe_decrypt/valid"
+MAILBOX_ERRORS = [each & 0xFFFFFFFF for each in (pqboard.Status.SE_ERROR, pqboard.Status.SE_TIMEOUT)]
 
 
 @functools.cache
@@ -120,7 +121,9 @@ def test_renode_confirms_a_sample_of_skips(referee, config, name):
     ours = {
         slot: ending
         for slot, ending in skipped(laboratory, slots + found).items()
-        if ending.kind == "return" and "se.c" not in subject.machine.elf.locate(int(subject.path[slot])).file
+        if ending.kind == "return"
+        and ending.returned not in MAILBOX_ERRORS
+        and not subject.machine.elf.locate(int(subject.path[slot])).file.endswith("/se.c")
     }
     assert len(ours) >= 12
     assert set(found) & set(ours) or config != "cca"

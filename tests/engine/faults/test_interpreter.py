@@ -1,5 +1,6 @@
 """The interpreter against Unicorn, one random instruction at a time."""
 
+import itertools
 import random
 import re
 
@@ -25,7 +26,21 @@ WRITTEN_OUT = """
     add r1, pc; mov pc, r1; add pc, r2; bx r1; blx r2; blx lr; dsb; pld [r1]; ssat16 r1, #5, r2
     usat16 r1, #5, r2; ldr pc, [sp], #4; asrs r1, r2, #32; lsrs r1, r2, #32; pkhtb r1, r2, r3, asr #32
     movs r1, r2; vpush {s16-s18}; vpop {d8-d9}; addw r1, pc, #100; subw r1, pc, #100; bfc r1, #3, #7
+    rsb r1, r2, r3, asr #4; rsbs r1, r2, r3, asr #9; clz r1, r2; rbit r1, r2; revsh r1, r2
 """
+THREE_REGISTERS = """
+    smulbb smultb smulbt smulwb smulwt smuad smuadx smusd smusdx smmul smmulr usad8 udiv sdiv sel
+    qadd qsub qdadd qdsub sxtab16 uxtab16 sxtah lsls lsrs asrs rors
+"""
+FOUR_REGISTERS = """
+    smlatt smlawb smlad smlsdx smlald smlsldx smlalbt smmla smmlsr usada8 umull smull umlal smlal umaal mls
+"""
+LANES = itertools.product(["s", "u", "q", "uq", "sh", "uh"], ["add8", "sub8", "add16", "sub16", "asx", "sax"])
+RARE = [
+    *re.split("[;\n]", WRITTEN_OUT.strip()),
+    *(f"{name} r1, r2, r3" for name in [*THREE_REGISTERS.split(), *map("".join, LANES)]),
+    *(f"{name} r1, r2, r3, r4" for name in FOUR_REGISTERS.split()),
+]
 
 
 class Interpreter:
@@ -80,9 +95,7 @@ def random_state(rng, instruction, data, code):
 
 def test_each_instruction_does_what_it_does_on_unicorn(tmp_path):
     rng = random.Random(1)
-    lines = [".byte " + ",".join(map(str, code)) for code in random_encodings(rng, 25_000)] + 20 * re.split(
-        "[;\n]", WRITTEN_OUT.strip()
-    )
+    lines = [".byte " + ",".join(map(str, code)) for code in random_encodings(rng, 20_000)] + 50 * RARE
     body = ";".join(f".balign 8;{line};bx lr" for line in lines)
     machine = Machine(load_elf(compile_elf(assembly(all=body), tmp_path, suffix=".S")))
     interpreter, start = Interpreter(machine), machine.elf.symbol("all").address

@@ -35,8 +35,8 @@ from pqboard.engine.faults.model import Model
 from pqboard.engine.faults.subject import Subject
 
 KIND = "ineffective"
-# Profiles so far, after each round. From the third on, a round keeps the better half of the faults.
-_ROUNDS = (8, 16, 32, 64, 128, 256)
+# Profiles so far, after each round. Each hands the better half of its faults on to the next.
+_ROUNDS = (16, 32, 64, 128, 256)
 _KEPT_FOR_EACH_BIT = 2
 _ROUND_WORK = 10**10  # at most, in trials times the call's length
 _EXHAUSTIVE_SLOTS = 50_000
@@ -101,7 +101,7 @@ def analyse(campaign: Campaign, scope: Scope, workers: Workers) -> Result:
                 varying = _first_of_each_instruction(subject, evidence)
             if not len(evidence.slots):
                 break
-            if 0 < index < len(_ROUNDS) - 1:
+            if index < len(_ROUNDS) - 1:
                 _halve(evidence, _ROUND_WORK // (total * len(subject.path)))
             bar.update()
     bits, scores = evidence.best_bits()

@@ -125,6 +125,11 @@ def laboratory_for(campaign: Campaign) -> Laboratory:
     return laboratory
 
 
+def close_laboratory() -> None:
+    """Frees its memory; and one that an error interrupted must not be used again."""
+    _recent.__dict__.clear()
+
+
 def run_task(task: Task) -> Tally:
     laboratory = laboratory_for(task.campaign)
     faults = trials_at(laboratory.subject, task.slots, task.models)

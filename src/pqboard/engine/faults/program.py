@@ -1,6 +1,7 @@
 """The interpreter's table of operations, filled as code is first reached."""
 
 import mmap
+from collections.abc import Callable
 from typing import Any
 
 from pqboard.engine import thumb
@@ -23,8 +24,21 @@ class Program:
         capacity = sum(sizes.values()) + 2  # an operation and an OP_CONTINUE for each halfword
         self._ops, self._facts = self._array("struct op", capacity), self._array("struct op_facts", capacity)
         self.native = machine.ffi.new("struct program *", (self._ops, self._facts))
-        self.translate = machine.ffi.callback("void(uint32_t)", self._translate_from)
+        self._error: BaseException | None = None  # what a callback raised, such as Ctrl-C
+        self.translate = self.callback("void(uint32_t)", self._translate_from)
         self.return_index = self._append(operation("return"), {"pc": machine.return_point})
+
+    def callback(self, signature: str, function: Callable[..., Any]) -> Any:
+        """`function` as a C pointer. What it raises is kept for `raise_error`."""
+
+        def remember(_kind: Any, error: BaseException, _traceback: Any) -> None:
+            self._error = self._error or error
+
+        return self._machine.ffi.callback(signature, function, onerror=remember)
+
+    def raise_error(self) -> None:
+        if self._error is not None:
+            raise self._error
 
     def _array(self, kind: str, count: int) -> Any:
         """Zeroed, and free until touched."""

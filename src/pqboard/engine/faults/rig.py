@@ -32,7 +32,7 @@ class Rig:
         self._owned: list[Any] = []  # what the native side points into
         self._passive = {start: bytearray(data) for start, data in subject.passive.items()}
         subject.rewind()
-        self._tape = Tape(subject.machine, self._rig)
+        self._tape = Tape(subject.machine, program, self._rig)
         self._connect()
         self.obstacle = self._survey() or self._record(checkpoint_bytes)
         subject.rewind()
@@ -72,13 +72,8 @@ class Rig:
             view("uint8_t[]", rows),
         )
         self._lib.rig_try(self._rig, *arguments)
-        self._raise_error()
+        self._program.raise_error()
         return halts, rows
-
-    def _raise_error(self) -> None:
-        error, self._tape.error = self._tape.error, None
-        if error is not None:
-            raise error
 
     def _own(self, kind: str, content: Any) -> Any:
         is_new = isinstance(content, list)
@@ -127,7 +122,7 @@ class Rig:
 
     def _disagreement(self) -> str | None:
         """The interpreter is trusted with a call only if it ends that call exactly as Unicorn does."""
-        self._raise_error()
+        self._program.raise_error()
         subject, cpu = self.subject, self._cpu
         ours = (cpu.halt, cpu.state.slots, cpu.state.r[0], state_of(subject.machine))
         if ours == (self._lib.HALT_RETURN, len(subject.path), subject.clean.returned, subject.final_state):

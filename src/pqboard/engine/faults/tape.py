@@ -5,6 +5,7 @@ from typing import Any
 
 from pqboard.core.mailbox import secure_element
 from pqboard.engine.failures import CallFailed
+from pqboard.engine.faults.program import Program
 from pqboard.engine.machine import Machine
 
 _POLLED = (secure_element.TX_STATUS, secure_element.RX_STATUS)
@@ -13,17 +14,14 @@ _POLLED = (secure_element.TX_STATUS, secure_element.RX_STATUS)
 class Tape:
     """Records until `load`. A trial that strays from the tape starts again with the models resumed."""
 
-    def __init__(self, machine: Machine, rig: Any) -> None:
+    def __init__(self, machine: Machine, program: Program, rig: Any) -> None:
         self._machine, self._rig, self._lib = machine, rig, machine.lib
         self._events: list[dict[str, int]] = []
         self._transfers: list[tuple[int, int, int, int, bytes]] = []
         self._states = [self._state()]  # before each event, and at the end
         self._is_recording = True
-        self.error: BaseException | None = None
-        rig.serve = self._serve_pointer = machine.ffi.callback(
-            "uint32_t(int, uint32_t, uint32_t)", self._serve, onerror=self._fail
-        )
-        rig.hash = self._hash_pointer = machine.ffi.callback("void(uint32_t)", self._hash, onerror=self._fail)
+        rig.serve = self._serve_pointer = program.callback("uint32_t(int, uint32_t, uint32_t)", self._serve)
+        rig.hash = self._hash_pointer = program.callback("void(uint32_t)", self._hash)
 
     def load(self) -> None:
         """End the recording, and hand it to the native side."""
@@ -35,10 +33,6 @@ class Tape:
         rig.events, rig.transfers = self._arrays
         rig.event_count, rig.message = len(self._events), ffi.from_buffer("uint8_t[]", self._message)
         self._digest, self._message_view = ffi.buffer(rig.digest), memoryview(self._message)
-
-    def _fail(self, _kind: Any, error: BaseException, _traceback: Any) -> None:
-        self.error = self.error or error
-        self._rig.cpu.halt = self._lib.HALT_UNKNOWN
 
     def _hash(self, size: int) -> None:
         self._digest[:] = hashlib.sha256(self._message_view[:size]).digest()

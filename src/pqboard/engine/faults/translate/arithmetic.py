@@ -64,7 +64,7 @@ def _alu(source: Source, name: str, flags: bool, d: int, n: int, second: tuple[s
 @rule("(and|bic|orr|orn|eor|add|adc|sub|sbc|rsb)(s?)w?")
 def _arithmetic(source: Source, name: str, flags: str) -> Op:
     operands = source.operands if len(source.operands) > 2 else source.operands[:1] + source.operands
-    if name == "add" and operands[0] == "pc":
+    if name == "add" and operands[0] == "pc" and len(source.code) == 2:
         return operation("add_pc", m=register(operands[2]), imm=source.pc + 4)
     d = register(operands[0])
     if name == "add" and operands[2] == "pc" and len(source.code) == 2:

@@ -57,6 +57,8 @@ def _transfer_list(source: Source, name: str, order: str) -> Op:
     is_unpredictable = SP in moved or (writes_back and base in moved) or (PC in moved and LR in moved)
     if not moved or is_unpredictable or (PC in moved and not is_load):
         raise Unknown
+    if source.instruction.name[0] == "v" and source.code[2] != len(moved):  # the list runs past s31
+        raise Unknown
     first = S0 if moved[0] >= S0 else 0
     fields = {"d": first, "n": base, "imm": thumb.register_set(moved) >> first, "amount": size * descends}
     step = (-size if descends else size) * writes_back
