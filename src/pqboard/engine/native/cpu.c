@@ -74,7 +74,7 @@ static void interpret(struct cpu *cpu, uint64_t budget)
     goto *handlers[op->code];
 
     LOGICAL(AND, x & y) LOGICAL(BIC, x & ~y) LOGICAL(ORR, x | y) LOGICAL(ORN, x | ~y) LOGICAL(EOR, x ^ y)
-    LOGICAL(INSERT, (x & ~op->imm) | y)
+    LOGICAL(INSERT, (x & op->step) | y)
     SUM(ADD, x, y, 0) SUM(ADC, x, y, r[CPU_C]) SUM(SUB, x, ~y, 1) SUM(SBC, x, ~y, r[CPU_C]) SUM(RSB, ~x, y, 1)
 
 MOVE: D = M & op->imm; NEXT;

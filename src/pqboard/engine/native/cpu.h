@@ -37,7 +37,7 @@ struct op {
     uint8_t code, d, n, m, a, amount;
     uint8_t mode; /* or the bit of r[a] that becomes the carry, a condition, or a kind of shift */
     uint32_t imm;
-    int32_t step; /* added to a base register; for a branch, its target's index once known */
+    int32_t step; /* added to a base register; the bits that an insertion keeps; a branch target's index */
 };
 
 /* What only slow paths need to know of an operation. */

@@ -116,32 +116,40 @@ def _move_top(source: Source) -> Op:
 
 @rule("vmov")
 def _move_float(source: Source) -> Op:
-    named = [index for each in source.operands for index in thumb.registers(each)]
-    if len(named) == len(source.operands) == 2 and PC not in named and "#" not in source.operands[1]:
+    named = [index for each in source.operands for index in thumb.registers(each) or (PC,)]
+    if len(named) == len(source.operands) == 2 and PC not in named:
         return operation("move", d=named[0], m=named[1], imm=WORD)
     if len(named) == 4 and len(source.operands) > 2 and PC not in named:
         return operation("move_pair", **dict(zip("danm", named, strict=True)))
     raise Unknown
 
 
+def _kept(replaced: int) -> int:
+    """The other bits, as the signed word that `step` is."""
+    return ~replaced + (replaced >> 31 << 32)
+
+
 @rule("(bfi|bfc|ubfx|sbfx)")
 def _bit_field(source: Source, name: str) -> Op:
     low, width = map(number, source.operands[-2:])
     fields, mask = source.registers("d" if name == "bfc" else "dm"), (1 << width) - 1
-    if low + width > 32 or width < 1:
+    if low + width > 32 or (name[0] == "b" and source.code[2] & 31 < low):
         raise Unknown
     if name == "ubfx":
         return operation("orr", **fields, amount=low, imm=mask)
     if name == "sbfx":
         return operation("sign_extend", **fields, amount=(low + width) % 32, imm=32 - width)
-    return operation("insert", **fields, n=fields["d"], amount=-low % 32, imm=mask << low)
+    return operation(
+        "insert", **fields, n=fields["d"], amount=-low % 32, imm=mask << low, step=_kept(mask << low)
+    )
 
 
 @rule("pkh(bt|tb)")
 def _pack(source: Source, halves: str) -> Op:
     arithmetic, fields = _shifted(*source.operands[2:])
-    fields["imm"] &= 0xFFFF0000 if halves == "bt" else 0xFFFF
-    op = operation("insert", **source.registers("dn"), **fields)
+    half = 0xFFFF0000 if halves == "bt" else 0xFFFF
+    fields["imm"] &= half
+    op = operation("insert", **source.registers("dn"), **fields, step=_kept(half))
     op["code"] += arithmetic * constant("op_arithmetic_shift")
     return op
 
@@ -213,7 +221,8 @@ def _add_saturating(source: Source, doubles: str, kind: str) -> Op:
 
 @rule("mrs")
 def _read_status(source: Source) -> Op:
-    return operation("mrs" if source.operands[1] == "apsr" else "unknown", **source.registers("d"))
+    is_plain = source.code[:3] == b"\xef\xf3\x00" and source.code[3] >> 4 == 8  # of APSR
+    return operation("mrs" if is_plain else "unknown", **source.registers("d"))
 
 
 @rule("msr")

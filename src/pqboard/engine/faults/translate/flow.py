@@ -81,7 +81,7 @@ def _branch(source: Source, name: str) -> Op:
 
 @rule("(bx|blx)")
 def _branch_to_register(source: Source, name: str) -> Op:
-    return operation(name, **source.registers("m"))
+    return operation("unknown" if source.code[0] & 7 else name, **source.registers("m"))
 
 
 @rule("it[te]*")
@@ -89,9 +89,14 @@ def _if_then(source: Source) -> Op:
     return operation("it" if source.code[0] < 0xE0 else "unknown", imm=source.code[0])
 
 
-@rule("nop|dsb|dmb|isb|pld|cpsi[de]")
+@rule("nop|dsb|dmb|isb|pld")
 def _no_effect(_source: Source) -> Op:
     return operation("nop")
+
+
+@rule("cpsi[de]")
+def _mask_interrupts(source: Source) -> Op:
+    return operation("nop" if source.operands == ("i",) else "unknown")
 
 
 @rule("wfi|wfe|yield")
