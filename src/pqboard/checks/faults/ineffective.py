@@ -87,17 +87,18 @@ def analyse(campaign: Campaign, scope: Scope, workers: Workers) -> Result:
     def probe(number: int) -> Probe:
         return Probe(campaign, number, redraws, evidence.slots, evidence.models, spans)
 
-    trials, is_visible, varying = 0, False, {}
+    trials, quiet_trials, is_visible, varying = 0, 0, False, {}
     with progress(f"ineffective faults {campaign.function.name}", len(_ROUNDS), "rounds") as bar:
         for index, total in enumerate(_ROUNDS):
             numbers = range(evidence.secrets.shape[1] + 1, total + 1)
             quiet, secrets = zip(*workers.map(run_probe, map(probe, numbers)), strict=True)
             trials += len(evidence.slots) * len(numbers)
+            quiet_trials += int(np.sum(quiet))
             evidence.is_quiet = np.column_stack([evidence.is_quiet, *quiet])
             evidence.secrets = np.column_stack([evidence.secrets, *secrets])
             if not index:
                 is_visible = not evidence.is_quiet.all()
-                evidence.keep(evidence.is_quiet.any(1) & ~evidence.is_quiet.all(1))
+                evidence.keep(evidence.is_quiet.sum(1) % total > 0)
                 varying = _first_of_each_instruction(subject, evidence)
             if not len(evidence.slots):
                 break
@@ -119,7 +120,8 @@ def analyse(campaign: Campaign, scope: Scope, workers: Workers) -> Result:
     findings.sort(key=lambda each: (-each.details["secret_bits"], each.address))
     fields: dict[str, Any] = {
         "analysis": KIND,
-        "trials": trials + len(bits),
+        "trials": trials,
+        "outcomes": {"effective": trials - quiet_trials, "ineffective": quiet_trials},
         "instructions": len(subject.path),
         "instructions_faulted": len(slots),
         "profiles": evidence.secrets.shape[1],

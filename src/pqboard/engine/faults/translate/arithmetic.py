@@ -133,7 +133,8 @@ def _kept(replaced: int) -> int:
 def _bit_field(source: Source, name: str) -> Op:
     low, width = map(number, source.operands[-2:])
     fields, mask = source.registers("d" if name == "bfc" else "dm"), (1 << width) - 1
-    if low + width > 32 or (name[0] == "b" and source.code[2] & 31 < low):
+    encoded_low = source.code[3] >> 4 << 2 | source.code[2] >> 6  # Capstone mends a backwards field
+    if low + width > 32 or low != encoded_low:
         raise Unknown
     if name == "ubfx":
         return operation("orr", **fields, amount=low, imm=mask)
