@@ -25,11 +25,11 @@ class Plan:
 
 # Shift-and-add handles one bit of e1 at a time, so exact templates are enough. The tuned multiplier only
 # ever holds whole words of it.
-_LOUD = (1, 8, 16, 24, 32, 40, 48, 56, 64)
+_LOUD = (0.5, 16, 32, 40, 48, 56)
 PLANS = {
     "ct": Plan("encrypt", "cpa_encrypt", _LOUD, 300, 0.01, 0),
     "masked": Plan("decrypt", "cpa_encrypt", _LOUD, 300, 0.01, 0),
-    "tuned-cca": Plan("encrypt", "ring_transform_bits", (0.5, 1, 1.5, 2, 2.5, 3, 4), 4000, 2.0, 4),
+    "tuned-cca": Plan("encrypt", "ring_transform_bits", (0.5, 1, 1.5, 2, 2.5, 3), 4000, 2.0, 3),
 }
 
 
@@ -56,7 +56,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(prog="template_attack", description=__doc__)
     parser.add_argument("--config", action="append", choices=PLANS, help="only this one; may repeat")
     parser.add_argument("--noise", action="append", type=float, metavar="SIGMA", help="only this; may repeat")
-    parser.add_argument("--trials", type=at_least(1), default=20, metavar="N", help="at each noise level")
+    parser.add_argument("--trials", type=at_least(1), default=10, metavar="N", help="at each noise level")
     parser.add_argument("--seed", type=at_least(0), default=1, metavar="N")
     parser.add_argument("--out", metavar="F.svg", help="plot the results")
     args = parser.parse_args()
