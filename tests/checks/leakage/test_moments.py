@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from pqboard.checks.leakage.moments import MAX_ROWS, Moments, confirmed, welch
+from pqboard.checks.leakage.moments import MAX_ROWS, Moments, confirmed, peak, welch
 
 TRACES = 4000
 
@@ -62,3 +62,7 @@ def test_constants_give_finite_values():
 def test_confirmation_needs_the_same_sign():
     first, second = np.array([[9, 9, -9, 9, 3], [7, -7, -20, 1, 0]], float)
     assert confirmed(first, second).tolist() == [7, 0, 9, 1, 3]
+
+
+def test_rounding_never_crosses_the_threshold():
+    assert [peak(np.array([t])) for t in (4.499, -4.501)] == [4.49, 4.51]

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from pqboard.checks.leakage.campaign import Departure, Scope
-from pqboard.checks.leakage.moments import THRESHOLD
+from pqboard.checks.leakage.moments import THRESHOLD, peak
 from pqboard.checks.runner import finding_at
 from pqboard.core.results import Finding
 from pqboard.engine.probes import MEMORY, MODELS, PLACES, TRANSITION
@@ -79,12 +79,11 @@ class Namer:
         for first, last in pairwise(np.linspace(0, steps, min(steps, T_TRACE_POINTS) + 1).astype(int)):
             start, end = self.tracer.starts[[first, last]]
             part, models = strength[start:end], self.tracer.models[start:end]
-            peak = self.address(start + part.argmax()) if len(part) else int(self.tracer.addresses[first])
+            highest = self.address(start + part.argmax()) if len(part) else int(self.tracer.addresses[first])
             heights = {
-                model: round(float(part[models == MODELS.index(model)].max(initial=0)), 2)
-                for model in self.scope.campaign.models
+                model: peak(part[models == MODELS.index(model)]) for model in self.scope.campaign.models
             }
-            points.append({"instruction": int(first), **heights, **vars(self.elf.locate(peak))})
+            points.append({"instruction": int(first), **heights, **vars(self.elf.locate(highest))})
         return points
 
     def _leak(self, samples: list[int], model: str, what: str, t: list[float], traces: int) -> Finding:

@@ -1,5 +1,6 @@
 """Welch's t from integer sums. They are exact, so they merge to the same result in any order."""
 
+import math
 from typing import Self
 
 import numpy as np
@@ -70,6 +71,12 @@ def confirmed(first: np.ndarray, second: np.ndarray) -> np.ndarray:
     """|t| in the first set; where that crosses the threshold, no more than the second set bears out."""
     size = np.abs(first)
     return np.asarray(np.where(size > THRESHOLD, np.clip(second * np.sign(first), 0, size), size))
+
+
+def peak(strength: np.ndarray) -> float:
+    """The largest |t| to two decimals, rounded away from the threshold so that it stays on its side."""
+    largest = float(np.abs(strength).max(initial=0))
+    return (math.ceil if largest > THRESHOLD else math.floor)(100 * largest) / 100
 
 
 def spreads_differ(classes: tuple[Moments, Moments]) -> np.ndarray:

@@ -7,7 +7,7 @@ import numpy as np
 
 from pqboard.checks.leakage.campaign import Campaign, Measured, Scope, measure, scope_for
 from pqboard.checks.leakage.findings import Namer
-from pqboard.checks.leakage.moments import THRESHOLD, confirmed, spreads_differ, welch
+from pqboard.checks.leakage.moments import THRESHOLD, confirmed, peak, spreads_differ, welch
 from pqboard.core.errors import Inconclusive
 from pqboard.core.results import Finding, Result
 from pqboard.core.workers import Workers
@@ -113,9 +113,8 @@ def _test(campaign: Campaign, workers: Workers, traces: int) -> Outcome:
     findings += leaks
     if campaign.order == 2:
         findings += namer.pairs(strength[1], [first[1], second[1]], traces)
-    largest = float(np.abs(first[0]).max(initial=0))
-    paired = float(strength[-1].max(initial=0))
-    return Outcome(scope, findings, strength[0], largest, paired, leaking, 1 + repeats, doubtful)
+    peaks = peak(first[0]), peak(strength[-1])
+    return Outcome(scope, findings, strength[0], *peaks, leaking, 1 + repeats, doubtful)
 
 
 def _t(scope: Scope, measured: Measured, order: int) -> np.ndarray:
@@ -131,17 +130,14 @@ def _t(scope: Scope, measured: Measured, order: int) -> np.ndarray:
 def _fields(outcome: Outcome, traces: int) -> dict[str, object]:
     campaign, strength, scope = outcome.scope.campaign, outcome.strength, outcome.scope
     models = scope.tracer.models[: len(strength)]
-    by_model = {
-        model: round(float(strength[models == MODELS.index(model)].max(initial=0)), 2)
-        for model in campaign.models
-    }
-    paired = {"second order": round(outcome.second_order_max, 2)} if campaign.order == 2 else {}
+    by_model = {model: peak(strength[models == MODELS.index(model)]) for model in campaign.models}
+    paired = {"second order": outcome.second_order_max} if campaign.order == 2 else {}
     samples = int(scope.chosen[: len(strength)].sum())
-    peaks = ", ".join(f"{t:.1f} {name}" for name, t in (by_model | paired).items())
+    peaks = ", ".join(f"{t:.2f} {name}" for name, t in (by_model | paired).items())
     notes = {
-        f"{outcome.leaking_instructions:,} instruction(s) leak": outcome.leaking_instructions,
+        f"leaking instructions: {outcome.leaking_instructions:,}": outcome.leaking_instructions,
         "only the samples before the paths part were compared": len(strength) < scope.tracer.samples,
-        f"a second set did not bear out {outcome.first_set_max:.1f}": (
+        f"a second set did not bear out {outcome.first_set_max:.2f}": (
             outcome.first_set_max > THRESHOLD and not outcome.leaking_instructions
         ),
         "found with another fixed value": campaign.fixed,
@@ -154,7 +150,7 @@ def _fields(outcome: Outcome, traces: int) -> dict[str, object]:
         "samples": samples,
         "max_abs_t": max((by_model | paired).values()),
         "max_abs_t_by_model": by_model,
-        "max_abs_t_first_set": round(outcome.first_set_max, 2),
+        "max_abs_t_first_set": outcome.first_set_max,
         "threshold": THRESHOLD,
         "sets": outcome.sets,
         "instructions": scope.tracer.steps,
