@@ -63,3 +63,8 @@ def test_variation_that_masks_could_explain_is_inconclusive(tmp_path):
 
 def test_a_function_with_no_secret_is_inconclusive(tmp_path):
     assert analyse(assembled_target(tmp_path, "str r0, [r0]; bx lr", ONE_OUTPUT)).verdict == "inconclusive"
+
+
+def test_a_secret_that_is_never_read_is_inconclusive(tmp_path):
+    (result,) = analyse(assembled_target(tmp_path, "str r0, [r0]; bx lr", ARGUMENTS)).results
+    assert "'key' is never read" in result.unseen

@@ -6,6 +6,7 @@ try those faults on the victim, seeing only whether each had an effect. Their gu
 
 import math
 from collections import defaultdict
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -33,6 +34,8 @@ from pqboard.core.results import Finding, Result
 from pqboard.core.workers import Workers
 from pqboard.engine.faults.model import Model
 from pqboard.engine.faults.subject import Subject
+from pqboard.engine.harness import Harness
+from pqboard.engine.reads import require_varied_inputs_read
 
 KIND = "ineffective"
 # Profiles so far, after each round. Each hands the better half of its faults on to the next.
@@ -43,6 +46,8 @@ _EXHAUSTIVE_SLOTS = 50_000
 _FALSE_LINK_ODDS = 1e-4  # for the whole analysis
 _CONFIDENCE = 0.97
 _CORRELATIONS_AT_ONCE = 1 << 24
+
+_Examples = dict[int, dict[str, Any]]
 
 
 @dataclass
@@ -87,24 +92,7 @@ def analyse(campaign: Campaign, scope: Scope, workers: Workers) -> Result:
     def probe(number: int) -> Probe:
         return Probe(campaign, number, redraws, evidence.slots, evidence.models, spans)
 
-    trials, quiet_trials, is_visible, varying = 0, 0, False, {}
-    with progress(f"ineffective faults {campaign.function.name}", len(_ROUNDS), "rounds") as bar:
-        for index, total in enumerate(_ROUNDS):
-            numbers = range(evidence.secrets.shape[1] + 1, total + 1)
-            quiet, secrets = zip(*workers.map(run_probe, map(probe, numbers)), strict=True)
-            trials += len(evidence.slots) * len(numbers)
-            quiet_trials += int(np.sum(quiet))
-            evidence.is_quiet = np.column_stack([evidence.is_quiet, *quiet])
-            evidence.secrets = np.column_stack([evidence.secrets, *secrets])
-            if not index:
-                is_visible = not evidence.is_quiet.all()
-                evidence.keep(evidence.is_quiet.sum(1) % total > 0)
-                varying = _first_of_each_instruction(subject, evidence)
-            if not len(evidence.slots):
-                break
-            if index < len(_ROUNDS) - 1:
-                _halve(evidence, _ROUND_WORK // (total * len(subject.path)))
-            bar.update()
+    outcomes, varying = _learn(evidence, subject, probe, workers)
     bits, scores = evidence.best_bits()
     is_linked = scores > math.sqrt(2 * math.log(2 * tried * 8 * size / _FALSE_LINK_ODDS))
     evidence.keep(is_linked)
@@ -120,21 +108,52 @@ def analyse(campaign: Campaign, scope: Scope, workers: Workers) -> Result:
     findings.sort(key=lambda each: (-each.details["secret_bits"], each.address))
     fields: dict[str, Any] = {
         "analysis": KIND,
-        "trials": trials,
-        "outcomes": {"effective": trials - quiet_trials, "ineffective": quiet_trials},
+        "trials": sum(outcomes.values()),
+        "outcomes": outcomes,
         "instructions": len(subject.path),
         "instructions_faulted": len(slots),
         "profiles": evidence.secrets.shape[1],
         "varying_instructions": len(varying),
         "secrets": _score(spans, set(bits.tolist()), guesses, truth),
     }
-    unseen = None if is_visible else "no fault had any effect on the outputs, so none could be told apart"
-    if varying and not findings:
-        unseen = (
-            f"the outcome at {len(varying):,} instructions varies from call to call; no single secret bit "
+    unseen = None if findings else _doubt(campaign, outcomes, len(varying))
+    return Result("faults", campaign.function.name, {**fields, "summary": _summary(fields)}, findings, unseen)
+
+
+def _learn(
+    evidence: _Evidence, subject: Subject, probe: Callable[[int], Probe], workers: Workers
+) -> tuple[dict[str, int], _Examples]:
+    """Try ever fewer faults on ever more profiles. Returns the counts, and where the outcome varies."""
+    outcomes, varying = {"effective": 0, "ineffective": 0}, {}
+    with progress(f"ineffective faults {subject.harness.function.name}", len(_ROUNDS), "rounds") as bar:
+        for total in _ROUNDS:
+            numbers = range(evidence.secrets.shape[1] + 1, total + 1)
+            quiet, secrets = zip(*workers.map(run_probe, map(probe, numbers)), strict=True)
+            outcomes["effective"] += int(np.size(quiet) - np.sum(quiet))
+            outcomes["ineffective"] += int(np.sum(quiet))
+            evidence.is_quiet = np.column_stack([evidence.is_quiet, *quiet])
+            evidence.secrets = np.column_stack([evidence.secrets, *secrets])
+            if total == _ROUNDS[0]:
+                evidence.keep(evidence.is_quiet.sum(1) % total > 0)
+                varying = _first_of_each_instruction(subject, evidence)
+            if not varying or total == _ROUNDS[-1]:
+                break
+            _halve(evidence, _ROUND_WORK // (total * len(subject.path)))
+            bar.update()
+    return outcomes, varying
+
+
+def _doubt(campaign: Campaign, outcomes: dict[str, int], varying: int) -> str | None:
+    """Why having found nothing is no pass."""
+    if varying:
+        return (
+            f"the outcome at {varying:,} instructions varies from call to call; no single secret bit "
             "explains it, but several together might"
         )
-    return Result("faults", campaign.function.name, {**fields, "summary": _summary(fields)}, findings, unseen)
+    if not outcomes["effective"]:
+        return "no fault had any effect on the outputs, so none could be told apart"
+    require_varied_inputs_read(Harness(campaign.target, campaign.function, campaign.seed))
+    return None
 
 
 def _standardised(rows: Bits) -> NDArray[np.float64]:
@@ -168,7 +187,7 @@ def _draws_masks(campaign: Campaign, subject: Subject) -> bool:
     return has_masks or bool(subject.reply_slots) or any(each.action == "random" for each in stubs)
 
 
-def _first_of_each_instruction(subject: Subject, evidence: _Evidence) -> dict[int, dict[str, Any]]:
+def _first_of_each_instruction(subject: Subject, evidence: _Evidence) -> _Examples:
     """By address, what `replay` needs: a fault, a profile where it has no effect, and one where it has."""
     addresses, rows = np.unique(subject.path[evidence.slots] >> 1 << 1, return_index=True)
     return {

@@ -3,9 +3,6 @@
 #include "cpu_arithmetic.inc"
 #include "cpu_memory.inc"
 
-typedef uint32_t __attribute__((aligned(1), may_alias)) any_word;
-typedef uint16_t __attribute__((aligned(1), may_alias)) any_half;
-
 #define D r[op->d]
 #define N r[op->n]
 #define M r[op->m]
@@ -33,7 +30,8 @@ typedef uint16_t __attribute__((aligned(1), may_alias)) any_half;
 #define ADDRESS (N + (M << op->amount) + op->imm)
 #define REQUIRE_ALIGNED if (N % 4) goto UNDEFINED
 #define WRITE_BACK if (op->step) N += op->step
-#define LOAD_INTO(target, type, cast) { uint32_t value = (cast)LOAD(type, ADDRESS); WRITE_BACK; target = value; }
+#define LOAD_INTO(target, type, cast) \
+    { uint32_t value = (cast)LOAD(type, ADDRESS); WRITE_BACK; target = value; }
 #define LIST(each) { \
         REQUIRE_ALIGNED; \
         uint32_t address = N - op->amount, base = N, *first = &D; \
@@ -126,7 +124,8 @@ PARALLEL: D = parallel(r, N, M, op->mode); NEXT;
 SEL: D = (N & r[CPU_GE]) | (M & ~r[CPU_GE]); NEXT;
 SATURATE: D = saturate(r, (int32_t)(M << op->amount) >> op->a, op->imm, op->mode); NEXT;
 SATURATE16:
-    D = (uint16_t)saturate(r, half(M, 0), op->imm, op->mode) | saturate(r, half(M, 16), op->imm, op->mode) << 16;
+    D = (uint16_t)saturate(r, half(M, 0), op->imm, op->mode) |
+        saturate(r, half(M, 16), op->imm, op->mode) << 16;
     NEXT;
 QADD: {
     int64_t y = (int32_t)(op->mode & MODE_DOUBLE ? saturate(r, 2 * (int64_t)(int32_t)M, 32, true) : M);
@@ -163,7 +162,10 @@ CBNZ: BRANCH_IF(N);
 BX: EXCHANGE(M);
 BLX: { uint32_t target = M; r[REG_LR] = (PC + 2) | 1; EXCHANGE(target); }
 ADD_PC: JUMP((M + op->imm) & ~1u);
-TABLE: { uint32_t entry = op->amount ? LOAD(any_half, ADDRESS) : LOAD(uint8_t, ADDRESS); JUMP(PC + 4 + 2 * entry); }
+TABLE: {
+    uint32_t entry = op->amount ? LOAD(any_half, ADDRESS) : LOAD(uint8_t, ADDRESS);
+    JUMP(PC + 4 + 2 * entry);
+}
 LDR_PC: LOAD_INTO(r[REG_PC], any_word, uint32_t) EXCHANGE(r[REG_PC]);
 LDM_PC: LIST(*reg = LOAD(any_word, address)) EXCHANGE(r[REG_PC]);
 

@@ -5,7 +5,11 @@
 #define BYTE_TOPS 0x80808080u
 #define HALF_TOPS 0x80008000u
 
-static inline uint32_t rotate_right(uint32_t value, unsigned amount) { return __builtin_rotateright32(value, amount); }
+static inline uint32_t rotate_right(uint32_t value, unsigned amount)
+{
+    return __builtin_rotateright32(value, amount);
+}
+
 static inline int32_t half(uint32_t value, unsigned shift) { return (int16_t)(value >> shift); }
 
 static inline bool condition_holds(const uint32_t *r, unsigned condition)
@@ -123,7 +127,8 @@ uint32_t cpu_apsr(const struct cpu_state *state)
 {
     const uint32_t *r = state->r;
     uint32_t ge = (r[CPU_GE] & 0x08040201) * 0x01010101 >> 24;
-    return (r[CPU_N] & 1u << 31) | !r[CPU_Z] << 30 | r[CPU_C] << 29 | r[CPU_V] << 28 | r[CPU_Q] << 27 | ge << 16;
+    uint32_t nzcv = (r[CPU_N] & 1u << 31) | !r[CPU_Z] << 30 | r[CPU_C] << 29 | r[CPU_V] << 28;
+    return nzcv | r[CPU_Q] << 27 | ge << 16;
 }
 
 void cpu_set_apsr(struct cpu_state *state, uint32_t value, uint32_t mask)

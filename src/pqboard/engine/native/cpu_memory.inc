@@ -2,6 +2,9 @@
 #pragma once
 #include "cpu.h"
 
+typedef uint32_t __attribute__((aligned(1), may_alias)) any_word;
+typedef uint16_t __attribute__((aligned(1), may_alias)) any_half;
+
 static inline void halt(struct cpu *cpu, int why)
 {
     if (!cpu->halt) cpu->halt = why;
@@ -69,10 +72,11 @@ static __attribute__((noinline)) uint32_t load_far(struct cpu *cpu, uint32_t add
 {
     const uint8_t *bytes = reach(cpu, address, count, false);
     if (!bytes) return access_no_area(cpu, REQUEST_LOAD, address, count, 0);
-    return count == 1 ? bytes[0] : bytes[0] | bytes[1] << 8 | (count == 2 ? 0 : bytes[2] << 16 | (uint32_t)bytes[3] << 24);
+    return count == 4 ? *(const any_word *)bytes : count == 2 ? *(const any_half *)bytes : *bytes;
 }
 
-static __attribute__((noinline)) void store_far(struct cpu *cpu, uint32_t address, uint32_t count, uint32_t value)
+static __attribute__((noinline)) void store_far(struct cpu *cpu, uint32_t address, uint32_t count,
+                                                uint32_t value)
 {
     if (cpu->spoiled_stores) {
         if (cpu->spoiled_stores & 1) value = *cpu->spoiled_values;

@@ -3,7 +3,8 @@
 #include "faults_tape.inc"
 
 #define FLAG_BITS 0xf0000000u
-#define EACH_AREA(area) for (struct area *area = rig->cpu.areas; area < rig->cpu.areas + rig->cpu.area_count; area++)
+#define EACH_AREA(area) \
+    for (struct area *area = rig->cpu.areas; area < rig->cpu.areas + rig->cpu.area_count; area++)
 #define HOT_BYTES(area) (area->hot_end - area->hot_start)
 
 uint32_t fault_value(uint64_t seed, uint32_t slot, uint32_t word)
@@ -87,7 +88,8 @@ static bool has_rejoined(const struct rig *rig, size_t k)
     const uint8_t *image = rig->images + k * rig->image_size, *live = rig->uses + k * rig->image_size;
     EACH_AREA(area) {
         uint32_t at = area->image_offset;
-        if (differs_where_live(area->data + area->hot_start, image + at, live + at, HOT_BYTES(area))) return false;
+        if (differs_where_live(area->data + area->hot_start, image + at, live + at, HOT_BYTES(area)))
+            return false;
     }
     return true;
 }
@@ -99,7 +101,8 @@ static bool inject(struct rig *rig, const struct fault *fault)
     if (!cpu_will_execute(cpu) || cpu->program->ops[cpu->state.next].code == OP_STUB) return false;
     if (fault->model == FAULT_SKIP) return cpu_skip(cpu), true;
     uint32_t values[32], keep = fault->model == FAULT_RANDOM ? ~0u : 0, window_size = cpu->window_size;
-    for (uint32_t i = 0; i < 32 && fault->stores >> i; i++) values[i] = fault_value(rig->seed, fault->slot, i) & keep;
+    for (uint32_t i = 0; i < 32 && fault->stores >> i; i++)
+        values[i] = fault_value(rig->seed, fault->slot, i) & keep;
     cpu->spoiled_stores = fault->stores, cpu->spoiled_values = values, cpu->window_size = 0;
     cpu_run(cpu, cpu->state.slots + 1);
     cpu->spoiled_stores = 0, cpu->window_size = window_size;
@@ -153,8 +156,8 @@ void rig_try(struct rig *rig, const struct fault *faults, size_t count, uint8_t 
         if (halt != HALT_RETURN) continue;
         uint8_t *row = rows + i * rig->output_size;
         memcpy(row, rig->cpu.state.r, 4), row += 4;
-        for (const struct output *out = rig->outputs; out < rig->outputs + rig->output_count; row += out++->size)
-            memcpy(row, out->data, out->size);
+        for (const struct output *out = rig->outputs; out < rig->outputs + rig->output_count; out++)
+            memcpy(row, out->data, out->size), row += out->size;
     }
     restore(rig, &rig->checkpoints[0].state, rig->images);
 }
