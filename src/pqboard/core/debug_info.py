@@ -86,8 +86,11 @@ class DebugInfo:
             found = self._inlined[unit.cu_offset] = []
             with contextlib.suppress(Exception):
                 files = file_names(self._dwarf.line_program_for_CU(unit).header)
+                is_discarded = False
                 for entry in unit.iter_DIEs():
-                    if entry.tag == "DW_TAG_inlined_subroutine":
+                    if entry.tag == "DW_TAG_subprogram" and (spans := self._spans(entry)):
+                        is_discarded = spans[0][0] == 0  # where the linker leaves what it dropped
+                    elif entry.tag == "DW_TAG_inlined_subroutine" and not is_discarded:
                         file, line = _value(entry, "DW_AT_call_file"), _value(entry, "DW_AT_call_line")
                         found.append(Inlining(_name(entry), files.get(file), line, self._spans(entry)))
         return self._inlined[unit.cu_offset]

@@ -35,6 +35,7 @@ CASES = {
     "skipped_store": (SECRET_Z + "it eq; streq r2, [r0]", ["conditional"], "str"),
     "both_store": (SECRET_Z + "ite eq; streq r2, [r0]; strne r3, [r0]", ["conditional"], "str"),
     "skipped_division": (SECRET_Z + "it eq; udiveq r2, r0, r0", ["conditional"], "udiv"),
+    "skipped_vdiv": (SECRET_Z + "it eq; vdiveq.f32 s0, s1, s2", ["conditional"], "vdiv"),
     "skipped_return": (SECRET_Z + "it eq; bxeq lr", ["branch"], "bx"),
     "skipped_pop": ("push {r4, lr}; " + SECRET_Z + "it eq; popeq {r4, pc}; pop {r4, lr}", ["branch"], "pop"),
     "skipped_write": (SECRET_Z + "it eq; moveq r2, #1" + LEAK_R2, ["address"], "ldrb"),

@@ -158,6 +158,8 @@ static inline void run_steps(struct machine *m, struct tracker *t, uint32_t pc, 
             break;
         }
         case STEP_LEAK:
+            /* Running a division is slower than skipping it, even where the cycle model has no price for it. */
+            if (s->amount == LEAK_DIVISION) report(t, pc, LEAK_CONDITIONAL, condition);
             if (sum.bits && !(s->amount == LEAK_BRANCH && excused(t, pc))) report(t, pc, s->amount, sum.labels);
             break;
         }
@@ -186,7 +188,6 @@ static uint32_t enter_slot(struct machine *m, struct tracker *t, uint32_t pc, co
     if (!labels || excused(t, t->it_pc)) return 0;
     if (i->kind & IS_BRANCH) report(t, pc, LEAK_BRANCH, labels);
     else if (i->kind & (IS_LOAD | IS_STORE)) report(t, pc, LEAK_ACCESS, labels);
-    else if (i->kind & IS_DIVIDE) report(t, pc, LEAK_CONDITIONAL, labels);
     uint32_t culprit;
     if (!t->it_is_priced && cost_varies(m, &t->before_slot, pc, it_state, &culprit))
         report(t, culprit, LEAK_CONDITIONAL, labels);
