@@ -1,12 +1,14 @@
 """The scripts in a stock Renode monitor, which has no pqboard to import."""
 
 import contextlib
+import fcntl
 import importlib.util
 import os
 import re
 import shutil
 import signal
 import socket
+import struct
 import subprocess
 import sys
 
@@ -14,9 +16,12 @@ import pytest
 from support.probe import eventually
 
 from pqboard import Client, FirmwareError, Reference, asset_path, build
+from pqboard.core.assets import cache_dir
 from pqboard.core.elf import load_elf
 from pqboard.core.mailbox import secure_element
 from pqboard.toolchain.renode import find_renode
+
+SET_INTERFACE_FLAGS, INTERFACE_UP = 0x8914, 1
 
 
 @contextlib.contextmanager
@@ -66,7 +71,22 @@ def test_start_boots_the_firmware_on_a_pty(tmp_path):
             assert after_reset.keygen(coins) == Reference("n256q256").keygen(coins)
 
 
-def test_gdb_finds_the_processor_at_reset(tmp_path):
+def test_gdb_finds_the_processor_at_reset(tmp_path, request):
+    # Renode's GDB server binds every interface, so the test runs itself again where loopback is the only one.
+    if not os.environ.get("PQBOARD_TEST_ISOLATED"):
+        isolate = ["unshare", "--map-root-user", "--net"]
+        if not shutil.which("unshare") or subprocess.run([*isolate, "true"]).returncode:
+            pytest.skip("cannot make a network namespace, and the GDB port must not be exposed")
+        build(), find_renode()  # there is no network inside to fetch them
+        command = [*isolate, sys.executable, "-m", "pytest", f"{__file__}::{request.node.name}"]
+        environment = os.environ | {"PQBOARD_TEST_ISOLATED": "1", "PQBOARD_CACHE": str(cache_dir())}
+        done = subprocess.run(
+            [*command, f"--basetemp={tmp_path}"], env=environment, capture_output=True, text=True
+        )
+        assert "1 passed" in done.stdout, done.stdout + done.stderr
+        return
+    with socket.socket() as any_socket:
+        fcntl.ioctl(any_socket, SET_INTERFACE_FLAGS, struct.pack("16sH22x", b"lo", INTERFACE_UP))
     with socket.create_server(("127.0.0.1", 0)) as free:
         number = free.getsockname()[1]
     with (
