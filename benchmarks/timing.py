@@ -21,9 +21,8 @@ def main() -> None:
         pqboard.timing(target, functions=["rblwe_decrypt"], measurements=measurements, seed=1, jobs=1)
         seconds = time.process_time() - start
         peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
-        print(
-            f"{config:<10} {measurements:>12,} {length * measurements / seconds:>15,.0f} {seconds:>8.1f} {peak:>9.0f}"
-        )
+        rate = length * measurements / seconds
+        print(f"{config:<10} {measurements:>12,} {rate:>15,.0f} {seconds:>8.1f} {peak:>9.0f}")
 
 
 if __name__ == "__main__":

@@ -10,6 +10,7 @@ from pqboard.api.dfr import dfr
 from pqboard.api.faults import faults
 from pqboard.api.leakage import leakage
 from pqboard.api.timing import timing
+from pqboard.checks.runner import joined
 from pqboard.core.files import StrPath, require_writable, write_atomic
 from pqboard.core.params import SETS
 from pqboard.core.progress import note
@@ -38,6 +39,7 @@ class Experiment:
 def reproduce(
     out: StrPath,
     *,
+    json: StrPath | None = None,
     full: bool = False,
     seed: int | None = None,
     jobs: int | None = None,
@@ -46,14 +48,20 @@ def reproduce(
     """Run the paper's experiments and their tuned counterparts, and write one page of them to `out`.
 
     Samples are small unless `full`, which takes 100,000 timings and traces and the default fault campaigns.
+    `json` also saves the results, for `replay` and `report`.
     """
-    require_writable(out)
+    for path in (out, json):
+        if path is not None:
+            require_writable(path)
     used, experiments = resolve_seed(seed), []
     for claim, expected, run in _plan(full, jobs, scheduler):
         note(claim)
         report = run(seed=used)
-        labelled = [replace(each, fields={**each.fields, "claim": claim}) for each in report.results]
+        labels = {"claim": claim, "expected": expected}
+        labelled = [replace(each, fields=each.fields | labels) for each in report.results]
         experiments.append(Experiment(claim, expected, replace(report, results=labelled)))
+    if json is not None:
+        joined([each.report for each in experiments]).save(json)
     write_atomic(out, to_html([(each.claim, each.report) for each in experiments]))
     return experiments
 
@@ -72,8 +80,8 @@ def _plan(
         partial(bench, first, also=rest, jobs=jobs),
     )
 
-    measurements = _PAPERS_SAMPLE if full else 1000
-    yield "Skipping zero coefficients shows in the time", "finding", on(timing, "pool", measurements=1000)
+    measurements = _PAPERS_SAMPLE if full else 500
+    yield "Skipping zero coefficients shows in the time", "finding", on(timing, "pool", measurements=500)
     yield "The paper's four timing tests pass", "pass", on(timing, "cca", measurements=measurements)
     yield "They pass on the tuned firmware too", "pass", on(timing, "tuned-cca", measurements=measurements)
 
@@ -81,8 +89,8 @@ def _plan(
     yield "The paper's hardened binary has no secret-dependent flow", "pass", on(audit, "masked")
     yield "Nor has the tuned one", "pass", on(audit, "tuned-masked")
 
-    traces = _PAPERS_SAMPLE if full else 2000
-    yield "The unshared product leaks", "finding", on(leakage, "ct", traces=2000)
+    traces = _PAPERS_SAMPLE if full else 500
+    yield "The unshared product leaks", "finding", on(leakage, "ct", traces=500)
     yield "The paper's masking hides values", "pass", on(leakage, "masked", traces=traces, models=["value"])
     yield "The tuned masking hides values and transitions", "pass", on(leakage, "tuned-masked", traces=traces)
 

@@ -33,17 +33,16 @@ def provenance(target: Target, seed: int) -> dict[str, Any]:
 def joined(reports: Sequence[Report]) -> Report:
     """Several reports as one. Where they are of different images, each result carries its own provenance."""
     first = reports[0].provenance
-    if all(each.provenance["elf_sha256"] == first["elf_sha256"] for each in reports):
+    hashes = [each.provenance.get("elf_sha256", "") for each in reports]
+    if len(set(hashes)) == 1:
         return Report([result for each in reports for result in each.results], first)
     results = [
-        replace(result, fields={**result.fields, "provenance": each.provenance})
+        replace(result, fields={"provenance": each.provenance, **result.fields})
         for each in reports
         for result in each.results
     ]
-    hashes = "".join(each.provenance["elf_sha256"] for each in reports)
-    return Report(
-        results, {**first, "elf_sha256": hashlib.sha256(hashes.encode()).hexdigest(), "target": None}
-    )
+    digest = hashlib.sha256("".join(hashes).encode()).hexdigest()
+    return Report(results, {**first, "elf_sha256": digest, "target": None})
 
 
 def finding_at(

@@ -63,7 +63,7 @@ def to_html(reports: Sequence[tuple[str, Report]]) -> str:
             tag("h1", "pqboard report ", _badge(overall)),
             tag("nav", *links, tag("a", "Provenance", href="#provenance")),
         ),
-        tag("section", tag("h2", "Verdicts"), _verdicts(sections), id="verdicts"),
+        tag("section", tag("h2", "Verdicts"), _claims(results), _verdicts(sections), id="verdicts"),
         *(tag("section", *_section(*each), id=anchor) for anchor, each in sections.items()),
         tag("section", tag("h2", "Provenance"), _provenance(reports), id="provenance"),
     )
@@ -86,6 +86,25 @@ def _subject(result: Result) -> str:
     if "set" in result.fields:
         return " ".join(str(result.fields[key]) for key in keys if key in result.fields) or "RBLWE"
     return result.function
+
+
+def _claims(results: list[Result]) -> Element | None:
+    """Some of a reproduction's experiments are meant to find something, so say whether each did."""
+    claims: dict[tuple[str, str], list[Result]] = {}
+    for each in results:
+        if "claim" in each.fields:
+            claims.setdefault((str(each.fields["claim"]), str(each.fields.get("expected"))), []).append(each)
+    if not claims:
+        return None
+    failed = [claim for (claim, expected), group in claims.items() if Report(group).verdict != expected]
+    meant = sum(expected == "finding" for _, expected in claims)
+    return tag(
+        "p",
+        f"{len(claims) - len(failed)} of {len(claims)} experiments gave the expected verdict, "
+        f"which for {meant} is a finding.",
+        *(f" Not borne out: {claim}." for claim in failed),
+        class_="unseen" if failed else "note",
+    )
 
 
 def _verdicts(sections: dict[str, tuple[str, _Numbered]]) -> Element:
