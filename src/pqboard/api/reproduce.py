@@ -47,7 +47,7 @@ def reproduce(
 ) -> list[Experiment]:
     """Run the paper's experiments and their tuned counterparts, and write one page of them to `out`.
 
-    Samples are small unless `full`, which takes 100,000 timings and traces and the default fault campaigns.
+    Samples are small unless `full`, which takes 100,000 timings and traces and the default campaigns of `cca`.
     `json` also saves the results, for `replay` and `report`.
     """
     for path in (out, json):
@@ -96,6 +96,6 @@ def _plan(
 
     sample = {} if full else {"sample": 2000}
     yield "Single faults corrupt the paper's output loop", "finding", on(faults, "cca", **sample)
-    yield "No single fault breaks the tuned firmware", "pass", on(faults, "tuned-cca", **sample)
+    yield "No single fault breaks the tuned firmware", "pass", on(faults, "tuned-cca")
 
     yield "Decryption sometimes fails", "pass", partial(dfr, "all", jobs=jobs, scheduler=scheduler)
