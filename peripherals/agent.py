@@ -21,6 +21,16 @@ from System.Diagnostics import Process, Stopwatch
 from System.IO import Directory, FileAccess, FileStream, StreamReader, StreamWriter
 from System.Threading import Thread, ThreadStart
 
+MYPY = False
+if MYPY:
+    from collections.abc import Sequence
+    from typing import Any  # noqa: F401 - named in type comments
+
+    from efm32pg28 import Chip  # noqa: F401
+
+    Bytes = Sequence[int]  # .NET's byte[]
+    monitor = emulationManager = None  # type: Any  # the monitor's globals
+
 MILLISECOND = 1000000  # in Renode's ticks
 MAX_SLICE, SLICE_WALL_MILLISECONDS = 256 * MILLISECOND, 20
 USART_STATUS, RXENS = 0x18, 1
@@ -29,6 +39,7 @@ LR, SP = 14, 13
 
 
 def _parse(word):
+    # type: (str) -> Any
     if word == "-":
         return None
     if word[0] == "x":
@@ -37,8 +48,9 @@ def _parse(word):
 
 
 def _format(value):
+    # type: (object) -> str
     if isinstance(value, Array[Byte]):
-        return "x" + Convert.ToHexString(value)
+        return "x" + str(Convert.ToHexString(value))
     return "-" if value is None else str(value)
 
 
@@ -46,25 +58,30 @@ class Agent(object):
     """Each `do_` method is a command."""
 
     def __init__(self, emulation, chip, replies):
+        # type: (Any, Chip, Any) -> None
         self.emulation, self.chip, self.replies = emulation, chip, replies
         self.machine, self.cpu, self.usart = chip.machine, chip.cpu, chip.usart
         self.se = chip.secure_element
         self.running = self.idle = self.aborted = False
-        self.vector_table = None
+        self.vector_table = None  # type: int | None
         self.slice = MILLISECOND
-        self.sent, self.unread, self.position = [], [], 0
+        self.sent = []  # type: list[int]
+        self.unread = []  # type: list[int]
+        self.position = self.reset_time = 0
         self.usart.CharReceived += self.sent.append
-        self.usart.BufferStateChanged += lambda state: state == BufferState.Empty and self.feed()
+        self.usart.BufferStateChanged += lambda state: self.feed() if state == BufferState.Empty else None
         self.cpu.Halted += self.on_halt
         self.machine.MachineReset += lambda _: self.point_at_vectors()
         emulation.MasterTimeSource.AdvanceImmediately = True
         emulation.MasterTimeSource.Quantum = TimeInterval.FromTicks(MILLISECOND)
 
     def send(self, *words):
+        # type: (*object) -> None
         self.replies.Write(" ".join(_format(word) for word in words) + "\n")
         self.replies.Flush()
 
     def serve(self, lines):
+        # type: (Any) -> None
         while True:
             if lines.Count == 0 and self.running and not self.idle:
                 self.run_slice()
@@ -81,6 +98,7 @@ class Agent(object):
                 self.send("error", *repr(error).split())
 
     def feed(self):
+        # type: () -> None
         """Like a line with flow control: a byte waits until the receiver is on and empty."""
         waiting = self.position < len(self.unread) and self.usart.BufferState == BufferState.Empty
         if waiting and self.usart.ReadDoubleWord(USART_STATUS) & RXENS:
@@ -88,6 +106,7 @@ class Agent(object):
             self.usart.WriteChar(self.unread[self.position - 1])
 
     def run_slice(self):
+        # type: () -> None
         self.feed()
         before, watch = self.cpu.ExecutedInstructions, Stopwatch.StartNew()
         self.emulation.RunFor(TimeInterval.FromTicks(self.slice))
@@ -103,19 +122,24 @@ class Agent(object):
         self.idle = no_timer and self.cpu.ExecutedInstructions == before
 
     def on_halt(self, arguments):
+        # type: (Any) -> None
         self.aborted = self.aborted or arguments.Reason == HaltReason.Abort
 
     def point_at_vectors(self):
+        # type: () -> None
         if self.vector_table is not None:
             self.cpu.VectorTableOffset = self.vector_table
 
     def do_uart(self, data):
+        # type: (Bytes) -> None
         self.unread, self.position = self.unread[self.position :] + list(data), 0
 
     def do_erase(self):
+        # type: () -> None
         self.chip.flash.ZeroAll()
 
     def do_reset(self, vector_table):
+        # type: (int) -> None
         self.running = self.aborted = False
         self.unread, self.position = [], 0
         self.vector_table = vector_table
@@ -124,29 +148,37 @@ class Agent(object):
         self.reset_time = self.machine.ElapsedVirtualTime.TimeElapsed.Ticks
 
     def do_run(self, running):
+        # type: (int) -> None
         self.running = bool(running) and not self.aborted
 
     def do_read(self, address, count):
+        # type: (int, int) -> Sequence[Bytes]
         return [self.machine.SystemBus.ReadBytes(address, count)]
 
     def do_write(self, address, data):
+        # type: (int, Bytes) -> None
         self.machine.SystemBus.WriteBytes(data, address)
         self.cpu.ClearTranslationCache()  # it may have been code
 
     def do_read_word(self, address):
+        # type: (int) -> Sequence[int]
         return [self.machine.SystemBus.ReadDoubleWord(address)]
 
     def do_write_word(self, address, value):
+        # type: (int, int) -> None
         self.machine.SystemBus.WriteDoubleWord(address, value)
 
     def do_progress(self):
+        # type: () -> Sequence[int]
         elapsed = self.machine.ElapsedVirtualTime.TimeElapsed.Ticks - self.reset_time
         return elapsed, self.cpu.ExecutedInstructions, self.cpu.PC.RawValue
 
     def do_warnings(self):
+        # type: () -> Sequence[Bytes]
         return [Array[Byte](bytearray("\n".join(self.chip.warnings).encode("ascii")))]
 
     def do_enter(self, pc, sp, lr, *registers):
+        # type: (int, int, int, *int) -> Sequence[int]
         """Reset the core alone, and point it at a function, with the FPU on."""
         self.aborted = False
         self.cpu.Reset()
@@ -160,42 +192,52 @@ class Agent(object):
         return [self.cpu.ExecutedInstructions]
 
     def do_step(self, instructions):
+        # type: (int) -> Sequence[int]
         """Run for as long as this many instructions take."""
         self.emulation.RunFor(TimeInterval.FromTicks(instructions * 1000 // int(self.cpu.PerformanceInMips)))
         state = self.cpu.ExecutedInstructions, self.cpu.PC.RawValue, self.cpu.GetRegister(0).RawValue
         return state + (int(self.aborted),)
 
     def do_reseed(self, seed, first):
+        # type: (int | None, Bytes) -> None
         self.se.reseed(seed, bytes(bytearray(first)))
 
     def do_latency(self, on):
+        # type: (int) -> None
         self.se.latency = bool(on)
 
     def do_order(self, *arguments):
+        # type: (*Any) -> None
         self.se.order(*arguments)
 
     def do_cancel_orders(self):
+        # type: () -> None
         self.se.cancel_orders()
 
     def do_calls(self):
-        return sys.modules["efm32pg28"].call_counts(self.se)
+        # type: () -> Sequence[int]
+        return self.se.counts()
 
     def do_window(self):
+        # type: () -> Sequence[int]
         readings = self.chip.dwt.readings
         return [end - readings[0][i] for i, end in enumerate(readings[1])] if len(readings) == 2 else []
 
 
 def _pipe(variable, access):
+    # type: (str, Any) -> Any
     descriptor = int(Environment.GetEnvironmentVariable(variable))
     return FileStream(SafeFileHandle(IntPtr(descriptor), True), access)
 
 
 def main(monitor, emulation):
+    # type: (Any, Any) -> None
     commands = StreamReader(_pipe("PQBOARD_COMMANDS", FileAccess.Read))
     replies = StreamWriter(_pipe("PQBOARD_REPLIES", FileAccess.Write))
     lines = BlockingCollection[str]()
 
     def listen():
+        # type: () -> None
         # The pipe closes however the parent ends, and this thread is free however the firmware hangs.
         try:
             for line in iter(lambda: commands.ReadLine(), None):  # IronPython cannot bind the method

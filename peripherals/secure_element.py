@@ -269,6 +269,11 @@ class SecureElement(object):
         # type: () -> None
         self._orders = ()
 
+    def counts(self):
+        # type: () -> tuple[int, int, int, int]
+        """Since reset: commands, the random and the hash ones among them, and random bytes."""
+        return self.calls, self.random_calls, self.hash_calls, self.random_bytes
+
     def snapshot(self):
         # type: () -> dict[str, Any]
         """The whole state, which can be restored any number of times."""
