@@ -1,10 +1,11 @@
+import os
 import threading
 
 import pytest
 
-from pqboard import InputError
-from pqboard.core.assets import cached
-from pqboard.core.files import atomic_output, read_bytes, write_atomic
+from pqboard import InputError, ToolError
+from pqboard.core.assets import cache_dir, cached
+from pqboard.core.files import atomic_output, read_bytes, read_text, require_writable, write_atomic
 
 
 def test_a_failed_write_leaves_the_old_file_and_no_scratch(tmp_path):
@@ -45,3 +46,48 @@ def test_the_cache_fills_once_and_forgets_an_interrupted_fill(tmp_path, monkeypa
         each.join()
     assert fills == [tmp_path / "thing"]
     assert not (tmp_path / "thing" / "half").exists()
+
+
+@pytest.mark.parametrize(
+    ("path", "cause"),
+    [
+        (".", "it is a folder"),
+        ("new/", "it is a folder"),
+        ("-", "use /dev/stdout"),
+        ("missing/out", "does not exist"),
+        ("file/out", "Not a directory"),
+        ("loop", "Too many levels of symbolic links"),
+        pytest.param("x" * 300, "File name too long", id="long"),
+    ],
+)
+def test_an_impossible_output_is_refused_with_its_cause(path, cause, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "file").touch()
+    (tmp_path / "loop").symlink_to("loop")
+    with pytest.raises(InputError, match=f"cannot write it: .*{cause}"):
+        require_writable(path)
+
+
+def test_a_read_only_file_is_not_replaced(tmp_path, monkeypatch):
+    # Root may write anything, so the mode decides here, as it does for everyone else.
+    monkeypatch.setattr(os, "access", lambda path, _: bool(path.stat().st_mode & 0o200))
+    (tmp_path / "sk").touch(0o400)
+    with pytest.raises(InputError, match="sk: cannot write it: it is read-only"):
+        require_writable(tmp_path / "sk")
+    (tmp_path / "sk").chmod(0o600)
+    require_writable(tmp_path / "sk")
+
+
+def test_a_binary_file_is_not_text(tmp_path):
+    (tmp_path / "a.elf").write_bytes(b"\x7fELF\1\1\1\0")
+    with pytest.raises(InputError, match=r"a\.elf: not a text file"):
+        read_text(tmp_path / "a.elf", 100)
+
+
+def test_an_unusable_cache_names_the_setting(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("PQBOARD_CACHE", "~no such user")
+    assert cache_dir() == tmp_path / "~no such user"
+    monkeypatch.setenv("PQBOARD_CACHE", "x" * 300)
+    with pytest.raises(ToolError, match="PQBOARD_CACHE moves it"):
+        cached("thing", print)

@@ -72,3 +72,10 @@ def test_the_setting_may_name_a_launcher_or_its_folder(tmp_path, monkeypatch):
     for setting in (tmp_path, tmp_path / "renode", "renode"):
         monkeypatch.setenv("PQBOARD_RENODE", str(setting))
         assert renode.find_renode() == renode.Renode((str(tmp_path / "renode"),))
+
+
+@pytest.mark.parametrize("name", ["renode", "bin/renode"])
+def test_a_setting_that_cannot_be_looked_at_is_named(tmp_path, monkeypatch, name):
+    monkeypatch.setenv("PQBOARD_RENODE", str(tmp_path / ("x" * 300) / name))
+    with pytest.raises(ToolError, match=r"PQBOARD_RENODE=.* is not Renode's launcher"):
+        renode.find_renode()

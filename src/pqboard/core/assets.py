@@ -9,6 +9,7 @@ import filelock
 import platformdirs
 
 from pqboard.core.errors import ToolError
+from pqboard.core.files import user_path
 
 _PACKAGE = Path(__file__).resolve().parents[1]
 _COMPLETE = ".complete"
@@ -23,12 +24,12 @@ def asset_path(*parts: str) -> Path:
 def cache_dir() -> Path:
     """The folder for downloads and builds: PQBOARD_CACHE, or the user's cache."""
     chosen = os.environ.get("PQBOARD_CACHE")
-    return Path(chosen).expanduser().absolute() if chosen else platformdirs.user_cache_path("pqboard")
+    return user_path(chosen).absolute() if chosen else platformdirs.user_cache_path("pqboard")
 
 
 def is_cached(name: str) -> bool:
     """Whether `cached` would return at once."""
-    return (cache_dir() / name / _COMPLETE).exists()
+    return os.path.exists(cache_dir() / name / _COMPLETE)  # noqa: PTH110 - Path.exists can raise
 
 
 def cached(name: str, fill: Callable[[Path], None]) -> Path:

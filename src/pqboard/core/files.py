@@ -1,6 +1,6 @@
 """Reading users' files within a size limit, and writing outputs atomically."""
 
-import codecs
+import json
 import os
 import secrets
 import stat
@@ -12,15 +12,6 @@ from typing import BinaryIO
 from pqboard.core.errors import InputError
 
 StrPath = str | os.PathLike[str]
-
-# UTF-32's little-endian mark starts with UTF-16's, so it comes first.
-_BYTE_ORDER_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-    (codecs.BOM_UTF8, "utf-8-sig"),
-)
 
 
 def user_path(path: StrPath) -> Path:
@@ -45,38 +36,49 @@ def read_bytes(path: StrPath, limit: int) -> bytes:
 def read_text(path: StrPath, limit: int) -> str:
     """A text file with LF line ends, however an editor or a shell saved it."""
     data = read_bytes(path, limit)
-    try:
-        text = _decode(data)
-    except UnicodeDecodeError as error:
-        raise InputError(f"{path}: not text: byte {error.start} is not valid {error.encoding}") from error
+    # Only comments need more than ASCII from a legacy code page, and a replaced byte is never valid data.
+    text = data.decode(json.detect_encoding(data), errors="replace")
+    if "\0" in text:
+        raise InputError(f"{path}: not a text file")
     return text.replace("\r\n", "\n").replace("\r", "\n").removesuffix("\x1a")
-
-
-def _decode(data: bytes) -> str:
-    for mark, encoding in _BYTE_ORDER_MARKS:
-        if data.startswith(mark):
-            return data.decode(encoding)
-    if 0 in data[:2]:
-        return data.decode("utf-16-be" if data[0] == 0 else "utf-16-le")
-    try:
-        return data.decode("utf-8")
-    except UnicodeDecodeError:
-        return data.decode("cp1252")
 
 
 def require_writable(path: StrPath) -> None:
     """Refuse an output path now, rather than after the work or after its sibling was written."""
-    target = user_path(path).resolve()
-    if target.is_dir():
-        raise InputError(f"{path}: cannot write it: it is a folder")
-    if not target.parent.is_dir():
-        raise InputError(f"{path}: cannot write it: the folder {target.parent} does not exist")
-    if not os.access(target if _is_stream(target) else target.parent, os.W_OK):
-        raise InputError(f"{path}: cannot write it: permission denied")
+    try:
+        obstacle = _obstacle(path)
+    except OSError as error:
+        obstacle = error.strerror
+    if obstacle:
+        raise InputError(f"{path}: cannot write it: {obstacle}")
+
+
+def _obstacle(path: StrPath) -> str | None:
+    if path == "-":
+        return "use /dev/stdout for standard output, or ./- for a file of that name"
+    target = user_path(path)
+    kind = _kind(target)
+    if kind == stat.S_IFDIR or os.fspath(path).endswith("/"):
+        return "it is a folder"
+    if kind is not None and not os.access(target, os.W_OK):
+        return "it is read-only"  # renaming over it would work, but its owner meant to keep it
+    if _is_stream(target):
+        return None
+    folder = target.resolve().parent
+    if not folder.is_dir():
+        return f"the folder {folder} does not exist"
+    return None if os.access(folder, os.W_OK) else f"the folder {folder} is read-only"
+
+
+def _kind(path: Path) -> int | None:
+    try:
+        return stat.S_IFMT(path.stat().st_mode)
+    except FileNotFoundError:
+        return None
 
 
 def _is_stream(path: Path) -> bool:
-    return path.exists() and not stat.S_ISREG(path.stat().st_mode) and not path.is_dir()
+    return _kind(path) not in (None, stat.S_IFREG, stat.S_IFDIR)
 
 
 @contextmanager

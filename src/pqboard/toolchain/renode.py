@@ -63,7 +63,7 @@ def pyrenode3_environment() -> dict[str, str]:
 
 
 def _is_environment(prefix: Path) -> bool:
-    return (prefix / _DOTNET).is_file() and (prefix / _ASSEMBLY).is_file()
+    return all(os.access(prefix / each, os.R_OK) for each in (_DOTNET, _ASSEMBLY))
 
 
 def _in_environment(prefix: Path) -> Renode:
@@ -73,11 +73,12 @@ def _in_environment(prefix: Path) -> Renode:
 
 def _existing(chosen: str) -> Renode:
     path = user_path(shutil.which(chosen) or chosen).absolute()
-    for prefix in (path, path.parent.parent) if path.parent.name == "bin" and path.exists() else (path,):
+    is_launcher = path.parent.name == "bin" and os.access(path, os.F_OK)
+    for prefix in (path, path.parent.parent) if is_launcher else (path,):
         if _is_environment(prefix):
             return _in_environment(prefix)
     for launcher in (path, path / "renode"):
-        if launcher.is_file() and os.access(launcher, os.X_OK):
+        if os.access(launcher, os.X_OK) and launcher.is_file():
             return Renode((str(launcher),))
     raise ToolError(
         f"{SETTING}={chosen} is not Renode's launcher, its folder or a conda environment with renode-cli; "
