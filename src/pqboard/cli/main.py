@@ -2,12 +2,13 @@
 
 import argparse
 import importlib
+import io
 import os
 import signal
 import sys
 from collections.abc import Sequence
 
-from pqboard.core.errors import PqboardError
+from pqboard.core.errors import PqboardError, ToolError
 from pqboard.core.results import tool_versions
 
 # Each has a module of its name with `configure(parser)` and `run(args)`, imported only when chosen.
@@ -54,6 +55,8 @@ def _parser(arguments: Sequence[str]) -> argparse.ArgumentParser:
 def main(argv: Sequence[str] | None = None) -> int:
     """Run one command and return its exit status."""
     arguments = sys.argv[1:] if argv is None else list(argv)
+    if isinstance(sys.stdout, io.TextIOWrapper):  # names from files may not fit the terminal's encoding
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         args = _parser(arguments).parse_args(arguments)
         status: int = args.run(args)
@@ -65,7 +68,18 @@ def main(argv: Sequence[str] | None = None) -> int:
         print("pqboard: interrupted", file=sys.stderr)
         return 128 + signal.SIGINT
     except BrokenPipeError:
-        # Python flushes standard output again at exit, and would print a traceback.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        _drop_unwritable_output()
         return 128 + signal.SIGPIPE
+    except OSError as error:  # such as a full disk; a traceback's status, 1, would read as a finding
+        _drop_unwritable_output()
+        print(f"pqboard: {error}", file=sys.stderr)
+        return ToolError.exit_status
     return status
+
+
+def _drop_unwritable_output() -> None:
+    """Python flushes standard output again at exit, and would print a traceback."""
+    try:
+        sys.stdout.flush()
+    except OSError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
