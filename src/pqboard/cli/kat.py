@@ -6,7 +6,6 @@ import typing
 from pqboard.api.kat import ALL, kat
 from pqboard.cli.device import add_place, device_options
 from pqboard.cli.options import add_seed
-from pqboard.cli.paths import require_outputs
 from pqboard.cli.results import add_outputs, deliver
 from pqboard.core.errors import InputError
 from pqboard.core.files import StrPath
@@ -36,12 +35,8 @@ def run(args: argparse.Namespace) -> int:
     files = [*args.files, *(_builtin(args.set, args.config) if args.builtin else [])]
     if not files:
         raise InputError("no vector files were given; name some, or use --builtin")
-    outputs = {f"--{name}": getattr(args, name) for name in ("json", "junit", "sarif")}
-    require_outputs(
-        {option: path for option, path in outputs.items() if path not in (None, "-")},
-        {f"the vector file {path}": path for path in files},
-    )
-    return deliver(args, lambda: kat(files, **device_options(args)))
+    inputs = {f"the vector file {path}": path for path in files}
+    return deliver(args, lambda: kat(files, **device_options(args)), inputs=inputs)
 
 
 def _builtin(set_name: str | None, config: str | None) -> list[StrPath]:

@@ -2,11 +2,11 @@
 
 import argparse
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 
 from pqboard.cli.paths import require_outputs
 from pqboard.core.errors import InputError
-from pqboard.core.files import write_atomic
+from pqboard.core.files import StrPath, write_atomic
 from pqboard.core.results import EXIT_STATUS, Report
 from pqboard.report.junit import to_junit
 from pqboard.report.sarif import to_sarif
@@ -25,12 +25,21 @@ def add_outputs(parser: argparse.ArgumentParser) -> None:
 
 
 def deliver(
-    args: argparse.Namespace, produce: Callable[[], Report], show: Renderer = to_text, **more: Renderer
+    args: argparse.Namespace,
+    produce: Callable[[], Report],
+    show: Renderer = to_text,
+    *,
+    inputs: Mapping[str, StrPath] | None = None,
+    **more: Renderer,
 ) -> int:
-    """Check the output paths, do the work, and write each format. `more` adds formats by option name."""
+    """Check the output paths, do the work, and write each format. `more` adds formats by option name.
+
+    No output may replace the target or one of `inputs`, whose keys say what they are.
+    """
     renderers = {**_FORMATS, **more}
     wanted = {name: path for name in renderers if (path := getattr(args, name, None)) is not None}
-    _require_outputs(wanted, args)
+    target = getattr(args, "target", None)
+    _require_outputs(wanted, {**({"the target": target} if target else {}), **(inputs or {})})
     report = produce()
     texts = {path: renderers[name](report) for name, path in wanted.items()}
     printed = texts.pop(_STANDARD_OUTPUT, None)
@@ -40,10 +49,9 @@ def deliver(
     return EXIT_STATUS[report.verdict]
 
 
-def _require_outputs(wanted: dict[str, str], args: argparse.Namespace) -> None:
+def _require_outputs(wanted: dict[str, str], inputs: Mapping[str, StrPath]) -> None:
     printed = [f"--{name}" for name, path in wanted.items() if path == _STANDARD_OUTPUT]
     if len(printed) > 1:
         raise InputError(f"{' and '.join(printed)} cannot share standard output")
     files = {f"--{name}": path for name, path in wanted.items() if path != _STANDARD_OUTPUT}
-    target = getattr(args, "target", None)
-    require_outputs(files, {"the target": target} if target else {})
+    require_outputs(files, inputs)
