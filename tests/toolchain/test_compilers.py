@@ -53,6 +53,19 @@ def test_the_distributions_package_is_unpacked_into_the_cache_once(tools, tmp_pa
     assert find_compiler() == installed_gcc() == compiler
 
 
+def test_missing_package_lists_are_fetched_into_the_cache_and_then_dropped(tools, tmp_path):
+    script(tmp_path / "package/usr/bin/arm-none-eabi-gcc", "echo 12.2.1")
+    apt_get = """lists="${2#Dir::State::Lists=}"
+    case "$*" in
+        *update) [ -d "$lists/partial" ] && touch "$lists/Packages" ;;
+        *) [ -f "$lists/Packages" ] && touch gcc.deb ;;
+    esac"""
+    script(tools / "apt-get", apt_get)
+    script(tools / "dpkg-deb", f'cp -r "{tmp_path}/package/usr" "$3"')
+    assert (find_compiler().name, find_compiler().version) == ("gcc", "12.2.1")
+    assert not list((tmp_path / "cache").rglob("Packages"))
+
+
 @pytest.mark.parametrize("apt_get", ["echo no such package >&2; exit 100", "touch empty.deb"])
 def test_a_failed_download_falls_back_to_clang_and_says_so_once(tools, capsys, apt_get):
     script(tools / "apt-get", apt_get)

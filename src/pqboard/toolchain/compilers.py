@@ -6,6 +6,7 @@ import os
 import re
 import shutil
 import subprocess
+import tempfile
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -165,7 +166,7 @@ def _download_gcc(cache: Path) -> Compiler | None:
 
 def _unpack_gcc(root: Path) -> None:
     note(f"no {_GCC} on PATH; fetching your distribution's package into {root}")
-    run_tool(["apt-get", "download", *_GCC_PACKAGES, *_GCC_LIBRARIES], root)
+    _download_packages(root)
     for package in root.glob("*.deb"):
         run_tool(["dpkg-deb", "-x", package.name, "."], root)
         package.unlink()
@@ -174,3 +175,16 @@ def _unpack_gcc(root: Path) -> None:
             shutil.rmtree(other_core)  # over half of the unpacked size
     (root / "probe.c").write_text("int probe;\n")
     _unpacked_gcc(root).compile("probe.c", root / "probe.o", [], root)
+
+
+def _download_packages(folder: Path) -> None:
+    download = ["download", *_GCC_PACKAGES, *_GCC_LIBRARIES]
+    try:
+        run_tool(["apt-get", *download], folder)
+    except ToolError:
+        # A new container has no package lists, and an old machine stale ones. Only root can update those.
+        with tempfile.TemporaryDirectory(dir=folder) as lists:
+            Path(lists, "partial").mkdir()
+            apt = ["apt-get", "-o", f"Dir::State::Lists={lists}", "-o", f"Dir::Cache={lists}"]
+            run_tool([*apt, "-o", "Acquire::Retries=0", "update"], folder)
+            run_tool([*apt, *download], folder)
