@@ -20,6 +20,7 @@ def test_build_writes_the_chosen_image(tmp_path, monkeypatch):
         ("--config fast", "unknown configuration 'fast'"),
         ("--set all", "unknown set 'all'"),
         ("--config ct --mul fft", "unknown mul 'fft'"),
+        ("--mul none", "can be replaced, but not left out"),
         ("--config masked --decoder tracking", "'masked' has no 'decoder'"),
         ("--config ct --compiler icc", "unknown compiler 'icc'"),
         ("--config ct --source /nowhere", "/nowhere: not a firmware tree"),

@@ -27,7 +27,9 @@ class Configuration:
         chosen = {slot: choice.lower() for slot, choice in overrides.items()}
         if chosen.get("decoder") == "paper":
             del chosen["decoder"]
-        for slot in chosen:
+        for slot, choice in chosen.items():
+            if choice == NO_CHOICE:
+                raise InputError(f"the '{slot}' of '{self.name}' can be replaced, but not left out")
             if self.slots.get(slot, NO_CHOICE) == NO_CHOICE:
                 masked = slot == "decoder" and self.is_masked
                 why = ": it decodes in shares, and no other decoder is masked" if masked else ""
