@@ -119,6 +119,8 @@ def test_each_kind_of_bad_request_has_its_status(board):
         (encode_frame(b""), Status.BAD_FRAME),
         (encode_frame(b"\7\0\1"), Status.BAD_FRAME),
         (encode_request(7, Command.INFO, bytes(3000)), Status.BAD_FRAME),
+        (encode_request(7, Command.INFO, bytes(1476 - 8 + 1)), Status.BAD_FRAME),  # the documented limit
+        (encode_request(7, Command.INFO, bytes(1476 - 8)), Status.BAD_LENGTH),
         (encode_request(7, 0), Status.BAD_COMMAND),
         (encode_request(7, max(Command) + 1), Status.BAD_COMMAND),
         (encode_frame(struct.pack("<HBB", 7, Command.INFO, 1)), Status.BAD_COMMAND),
