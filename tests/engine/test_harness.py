@@ -76,6 +76,12 @@ args = [{ bytes = 1 }]
 name = "bad-setup"
 like = "parity"
 setup = [{ call = "parity", args = [0] }]
+
+[[function]]
+name = "short-buffer"
+like = "parity"
+buffers = [{ name = "made", bytes = 4 }]
+setup = [{ call = "randombytes", args = ["made", 12] }]
 """
 
 
@@ -128,6 +134,8 @@ def test_a_wrong_output_or_a_failed_setup_is_inconclusive(harness):
         harness("wrong-output").call()
     with pytest.raises(Inconclusive, match="setup call of parity: crashed at PC 0x08"):
         harness("bad-setup")
+    with pytest.raises(Inconclusive, match="setup call of randombytes wrote past the 4 bytes of 'made'"):
+        harness("short-buffer")
 
 
 def test_attempts_find_inputs_that_work(harness):

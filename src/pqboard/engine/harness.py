@@ -11,7 +11,7 @@ from pqboard.core.target import Argument, Change, Function, Reference, Span, Ste
 from pqboard.engine.failures import CallFailed
 from pqboard.engine.machine import Call, Machine
 
-# Between buffers, so that reading a word past the end of one does not reach the next.
+# Zeros after each buffer, which show a call that goes past its end.
 _GAP = 16
 
 _recent = threading.local()
@@ -30,6 +30,8 @@ class Harness:
         self.addresses |= {
             each.name: each.address for each in function.everything if each.address is not None
         }
+        ends = {each.name: self.addresses[each.name] + each.stored_size for each in ours}
+        self.gaps = {name: (end, _GAP) for name, end in ends.items()}  # address and count
         self.values: dict[str, bytes] = {}  # of the staged call, unshared
         self._blank = self.machine.snapshot()
         self.draw_inputs(0)
@@ -69,6 +71,7 @@ class Harness:
     def finish(self, *, verify: bool = True) -> Call:
         """Run the staged call. With `verify`, a wrong return value or output is Inconclusive."""
         call = self.machine.finish(self.function.max_instructions)
+        self._require_no_overrun(self.function.symbol)
         if verify:
             self.verify(call)
         return call
@@ -112,6 +115,13 @@ class Harness:
             positions[each.name] = range(word, word + count)
             word += count
         return positions
+
+    def _require_no_overrun(self, who: str) -> None:
+        """It may have reached the next buffer, and put public bytes in a secret's place."""
+        for name, gap in self.gaps.items():
+            if any(self.machine.read(*gap)):
+                size = self.arguments[name].stored_size
+                raise Inconclusive(f"{who} wrote past the {size:,} bytes of '{name}'; check its size")
 
     def _works(self) -> bool:
         try:
@@ -187,6 +197,7 @@ class Harness:
                 call = self.machine.call(step.address, self._words(step.args), self.function.max_instructions)
             except CallFailed as failure:
                 raise Inconclusive(f"the {phase} call of {step.symbol}: {failure}") from failure
+            self._require_no_overrun(f"the {phase} call of {step.symbol}")
             _require_return(f"the {phase} call of {step.symbol}", call, step.returns)
 
 

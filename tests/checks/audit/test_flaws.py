@@ -53,6 +53,12 @@ int early(const u8 *key, u32 len) { if (len != 16) return -1; sink = key[0]; ret
 u32 crash(const u8 *key) { sink = key[0]; return *(volatile u32 *)0x60000000; }
 u32 leak_then_crash(const u8 *key) { sink = lookup(key[0]); return *(volatile u32 *)0x60000000; }
 void endless(const u8 *key) { for (;;) sink = key[0]; }
+u32 longer_key(const u8 *key) { return key[0] + key[16]; }
+u32 longer_output(volatile u8 *other, const volatile u8 *key) {
+    sink = key[0];
+    for (int i = 0; i < 64; i++) other[i] = 1;
+    return lookup(key[1]);
+}
 u32 by_mode(const u8 *key, const u8 *mode) {
     sink = key[0];
     return mode[0] < 64 ? lookup(key[1]) + 1 : 0; /* mode */
@@ -232,6 +238,8 @@ def test_a_secret_length_or_address_for_the_secure_element_is_found(program, nam
         ("early", SECRET + ", { value = 15 }", "", "'key' was never read"),
         ("early", SECRET + ", { value = 16 }", "returns = 1", "returned 0, not 1"),
         ("crash", SECRET, "", "read unmapped memory at 0x60000000"),
+        ("longer_key", SECRET, "", "reads past the 16 bytes of 'key'"),
+        ("longer_output", f"{OTHER}, {SECRET}", "", "longer_output wrote past the 16 bytes of 'other'"),
         ("endless", SECRET, "max_instructions = 1000", "no return in 1,000"),
     ],
 )
@@ -239,6 +247,12 @@ def test_what_was_not_seen_does_not_pass(program, name, args, more, cause):
     result = program.audit(name, args, more)
     assert result.verdict == "inconclusive"
     assert cause in result.unseen
+
+
+def test_a_leak_past_the_declared_end_of_a_secret_is_found(program):
+    result = program.audit("outer", '{ name = "key", role = "secret", bytes = 3 }')
+    assert [(each.kind, each.line) for each in result.findings] == [("address", program.line("lookup"))]
+    assert "reads past the 3 bytes of 'key'" in result.unseen
 
 
 def test_a_crash_does_not_lose_the_findings_before_it(program):

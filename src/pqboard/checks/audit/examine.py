@@ -5,7 +5,7 @@ from typing import Any
 
 from pqboard.checks.audit.leaks import listed
 from pqboard.checks.audit.reach import reach
-from pqboard.checks.audit.secrets import TaintedHarness
+from pqboard.checks.audit.secrets import OVERRUN, TaintedHarness
 from pqboard.core.errors import Inconclusive
 from pqboard.core.results import Result
 from pqboard.core.target import Change, Function, Reference, Target
@@ -23,6 +23,9 @@ def examine(target: Target, function: Function, seed: int, inputs: int) -> Resul
     except Inconclusive as problem:
         problems.append(str(problem))
     read = harness.leaks.names(harness.tracker.native.labels_read)
+    if OVERRUN in read:
+        read.remove(OVERRUN)
+        problems.append(_overrun(harness))
     if not problems:
         problems += _unread(function, read)
     problems += _not_understood(harness)
@@ -68,6 +71,14 @@ def _unread(function: Function, read: list[str]) -> Iterator[str]:
         )
     elif not set(read) - masks:
         yield 'there is no secret to follow: give an argument role = "secret"'
+
+
+def _overrun(harness: TaintedHarness) -> str:
+    secrets = (
+        each for each in harness.function.everything if each.role == "secret" and each.name in harness.gaps
+    )
+    sizes = " or ".join(f"the {each.stored_size:,} bytes of '{each.name}'" for each in secrets)
+    return f"the call reads past {sizes}; raise `bytes`, or the rest of the secret is not followed"
 
 
 def _not_understood(harness: TaintedHarness) -> Iterator[str]:

@@ -10,7 +10,7 @@ from pqboard.core.results import Finding
 from pqboard.core.target import Function
 from pqboard.engine.machine import Machine
 
-MAX_SECRETS = 32
+MAX_SECRETS = 31  # one more label is for what lies past their ends
 
 # The kind of finding that each leak is, and what depends on the secret.
 _WORDING = {
@@ -39,7 +39,7 @@ class Leaks:
 
     def label(self, name: str) -> int:
         """The bit that stands for the secret of this name."""
-        if name not in self._labels and len(self._labels) == MAX_SECRETS:
+        if name not in self._labels and len(self._labels) > MAX_SECRETS:
             raise Inconclusive(f"the audit follows at most {MAX_SECRETS} secrets in one function")
         return self._labels.setdefault(name, 1 << len(self._labels))
 

@@ -12,6 +12,7 @@ from pqboard.engine.machine import Call
 from pqboard.engine.taint.tracker import Pages, Tracker
 
 TRNG = "TRNG"
+OVERRUN = "past a secret's end"
 
 
 class TaintedHarness(Harness):
@@ -94,6 +95,8 @@ class TaintedHarness(Harness):
         for each in self._buffers("secret", "random"):
             for start, end in self.secret_spans(each):
                 self.tracker.add_labels(start, end - start, self.leaks.label(each.name))
+            if each.role == "secret" and each.name in self.gaps:
+                self.tracker.add_labels(*self.gaps[each.name], self.leaks.label(OVERRUN))
 
     def _on_leak(self, pc: int, leak: str, labels: int) -> None:
         if labels and self.tracker.native.measuring:
