@@ -53,6 +53,11 @@ def test_a_kem_under_any_prefix_passes_as_written(tmp_path, api):
     assert [each.verdict for each in report.results] == ["pass"] * 3
 
 
+def test_nists_own_randombytes_has_a_64_bit_count(tmp_path):
+    path = started(toy(tmp_path, "crypto_kem_", "-DKEM=0", "-DCOUNT=uint64_t"))
+    assert [each.verdict for each in pqboard.audit(path, seed=1).results] == ["pass"] * 3
+
+
 def test_check_runs_on_it_too(tmp_path):
     assert (
         pqboard_command(

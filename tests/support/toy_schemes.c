@@ -2,10 +2,14 @@
  * API(name) and INNER(name) spell the symbols. LEAKY plants a division in each. */
 #include "ct.h"
 
+#ifndef COUNT
+#define COUNT size_t
+#endif
+
 typedef uint8_t u8;
 static volatile uint32_t divisor = 3329;
 
-__attribute__((weak)) int PQCLEAN_randombytes(u8 *out, size_t count)
+__attribute__((weak)) int PQCLEAN_randombytes(u8 *out, COUNT count)
 {
     while (count--) *out++ = *(volatile u8 *)0x50060808;
     return 0;

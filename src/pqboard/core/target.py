@@ -118,6 +118,7 @@ class Stub:
     symbol: str
     address: int
     action: Literal["random"] | int
+    registers: tuple[int, int] = (0, 1)  # that hold `out` and `count`
 
 
 @dataclass(frozen=True)

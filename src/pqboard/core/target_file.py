@@ -21,11 +21,11 @@ from pqboard.core.target import (
     Reference,
     Span,
     Step,
-    Stub,
     Target,
 )
 from pqboard.core.target_arguments import ARGUMENT_KEYS, code_address, hex_bytes, read_argument, relative_path
 from pqboard.core.target_declassify import read_declassifications
+from pqboard.core.target_stubs import read_stub
 
 MAX_TARGET_BYTES = 1 << 20
 MAX_ARGUMENTS = 64
@@ -227,21 +227,11 @@ def _environment(table: Table, elf: Elf) -> Environment:
     if sum(end - start for start, end in memory) > MAX_LOADED_BYTES:
         raise table.error("memory", f"exceeds the limit of {MAX_LOADED_BYTES:,} bytes in all")
     return Environment(
-        tuple(_stub(stubs, name, elf) for name in stubs.content),
+        tuple(read_stub(stubs, name, elf) for name in stubs.content),
         memory,
         table.integer("stack_top", 0, _WORD),
         table.integer("stack_bytes", 1024, MAX_LOADED_BYTES) or Environment.stack_bytes,
     )
-
-
-def _stub(stubs: Table, name: str, elf: Elf) -> Stub:
-    # A key is always a string, so a stripped ELF's function is written "0x08000100".
-    place = int(name, 16) if re.fullmatch("0[xX][0-9a-fA-F]{1,8}", name) else name
-    address = code_address(Table({name: place}, stubs.place, None), name, elf)
-    if isinstance(stubs.get(name, str, int), int):
-        return Stub(name, address, _word(stubs, name) or 0)
-    stubs.word(name, ("random",))
-    return Stub(name, address, "random")
 
 
 def _region(table: Table) -> Span:

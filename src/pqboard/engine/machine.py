@@ -268,7 +268,7 @@ class Machine:
             if stub.action != "random":
                 self.set_register(0, stub.action)
                 return
-            address, count = self.register(0), self.register(1)
+            address, count = map(self.register, stub.registers)
             region = self.memory.region(address, count)
             if count and not (region and region.writable):
                 cause = f"the stand-in for {stub.symbol} cannot write {count:,} bytes at 0x{address:08x}"

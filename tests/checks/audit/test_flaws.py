@@ -305,3 +305,35 @@ def test_the_commands_exit_statuses(program, capsys):
     assert "never called: lookup" in capsys.readouterr().out
     assert pqboard_command("audit", program.target("crash")) == 4
     assert pqboard_command("audit --matrix", program.target("crash")) == 2
+
+
+GENERATORS = r"""
+typedef unsigned char u8;
+volatile u8 table[256];
+__attribute__((weak)) void nist(u8 *out, unsigned long long count) { for (;;) {} }
+__attribute__((weak)) int mbed(void *context, u8 *out, unsigned count) { for (;;) {} }
+__attribute__((weak)) unsigned word(void) { return 4; }
+u8 last(unsigned which, unsigned left_in_r1, unsigned at) {
+    u8 coins[33];
+    for (int i = 0; i < 33; i++) ((volatile u8 *)coins)[i] = 0;
+    if (which) mbed(0, coins, 32); else nist(coins, 32);
+    table[0] = coins[0];
+    return table[coins[at]];
+}
+"""
+
+
+@pytest.mark.parametrize(
+    ("debug", "stub", "which"),
+    [("-g", 'nist = "random"', 0), ("-g0", 'nist = "random64"', 0), ("-g", 'mbed = "random"', 1)],
+)
+def test_a_stand_in_fills_just_the_buffer_that_its_prototype_describes(tmp_path, debug, stub, which):
+    program = Program(tmp_path, GENERATORS, flags=[debug])
+    for at, found in ((31, ["address"]), (32, [])):
+        args = f"{{ value = {which} }}, {{ value = 4 }}, {{ value = {at} }}"
+        assert kinds(program.audit("last", args, top=f"stubs = {{ {stub} }}")) == found
+
+
+def test_a_random_stand_in_for_a_function_with_no_buffer_is_refused(tmp_path):
+    with pytest.raises(pqboard.InputError, match="'word' cannot give random bytes"):
+        Program(tmp_path, GENERATORS).audit("last", top='stubs = { word = "random" }')

@@ -121,9 +121,10 @@ class TaintedHarness(Harness):
                 (self.tracker.add_labels if failed else self.tracker.label)(address, count, labels)
 
     def _stand_in(self, stub: Stub, act: Callable[[], None]) -> None:
-        tracker, address, count = self.tracker, self.machine.register(0), self.machine.register(1)
+        tracker, (address, count) = self.tracker, map(self.machine.register, stub.registers)
         act()
         if stub.action == "random":
-            self._on_leak(stub.address, "request", tracker.register_labels(0) | tracker.register_labels(1))
+            for register in stub.registers:
+                self._on_leak(stub.address, "request", tracker.register_labels(register))
             tracker.label(address, count, self.leaks.label(stub.symbol))
         tracker.label_register(0, 0)

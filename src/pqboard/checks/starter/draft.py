@@ -8,7 +8,7 @@ from pqboard.checks.starter.schemes import Rule
 from pqboard.checks.starter.toml_text import Entry, assignment, comment
 from pqboard.core.elf import Elf
 from pqboard.core.errors import InputError
-from pqboard.core.target import Stub
+from pqboard.core.target_stubs import random_stub
 
 _GUESSED = (
     "Roles and sizes below are guesses from prototypes. Correct them: only bytes marked secret are followed.",
@@ -29,9 +29,8 @@ def draft(elf: Elf, elf_path: str, wanted: Sequence[str]) -> str:
     counts = collections.Counter(each.name for each in elf.symbols)
     names = [each.name for each in elf.symbols if each.is_code and counts[each.name] == 1]
     random = (name for name in names if name.endswith(("randombytes", "randombytes_buf")))
-    stubs = [
-        Stub(name, address, "random") for address, name in {elf.symbol(n).address: n for n in random}.items()
-    ]
+    places = {elf.symbol(name).address: name for name in random}
+    stubs = [stub for address, name in places.items() if (stub := random_stub(elf, name, address))]
     known = [
         entry
         for api in nist.find_apis(names)
