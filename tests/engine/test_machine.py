@@ -6,6 +6,7 @@ from support.compile import compile_elf
 from support.targets import assembled_machine
 
 from pqboard.core.elf import load_elf
+from pqboard.core.target import Environment, Stub
 from pqboard.engine.code import PathRecorder
 from pqboard.engine.failures import CallFailed
 from pqboard.engine.machine import Machine
@@ -30,6 +31,8 @@ def machine(tmp_path_factory):
         "uadd8 r3, r1, r0; push {r1}; sel r1, r1, r0; pop {r2}; add r1, r2;"
         "subs r0, #1; bne 1b; mov r0, r1; bx lr",
         spin="1: b 1b",
+        doze="1: wfi; b 1b",
+        poll="1: bl sixth; cmp r0, #0; beq 1b; udf #0",
         wild="nop; ldr r0, [r0]; bx lr",
         into_flash="adr r1, 1f; str r0, [r1]; bx lr; .balign 4; 1: nop",
         pair="nop; ldrd r0, r1, [r0]; bx lr",
@@ -114,6 +117,14 @@ def test_a_failed_call_gives_its_place_and_cause(machine, name, word, offset, te
     assert f"0x{machine.elf.symbol(name).address + offset:08x} in {name} (program.S:" in str(failure.value)
     assert str(pickle.loads(pickle.dumps(failure.value))) == str(failure.value)
     assert call(machine, "floating", 3).returned == 9
+
+
+def test_a_loop_that_sleeps_or_polls_a_stand_in_is_cut_short(machine):
+    with pytest.raises(CallFailed, match=r"in doze .* 200,001 instructions: it keeps sleeping"):
+        call(machine, "doze")
+    stub = Stub("sixth", machine.elf.symbol("sixth").address, 0)
+    with pytest.raises(CallFailed, match=r"in poll .* 400,001 instructions: .* stand-in for sixth"):
+        call(Machine(machine.elf, Environment((stub,))), "poll")
 
 
 def test_a_mailbox_access_in_an_it_block_leaves_no_condition_behind(machine):

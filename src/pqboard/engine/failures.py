@@ -33,9 +33,9 @@ class CallFailed(Inconclusive):
         return f"{'crashed' if self.kind == 'crash' else 'still running'} at PC {self.location}: {self.cause}"
 
     @classmethod
-    def endless(cls, location: Location, limit: int) -> Self:
-        cause = f"no return in {limit:,} instructions; if it is not an endless loop, raise max_instructions"
-        return cls("hang", location, cause)
+    def endless(cls, location: Location, limit: int, sign: str = "") -> Self:
+        seen = f"no return in {limit:,} instructions" + (f": {sign}" if sign else "")
+        return cls("hang", location, f"{seen}; if it is not an endless loop, raise max_instructions")
 
 
 def explain(machine: "Machine", status: int) -> CallFailed:

@@ -30,6 +30,8 @@ _BX_LR = b"\x70\x47"
 _NOTHING_LEFT_TO_RUN = 1 << 62
 # Unicorn runs native code between these, and Python can answer Ctrl-C only then.
 _SLICE = 20_000_000
+# A sleep or a stand-in takes as long as some hundreds of instructions, so a loop of them is cut short.
+_INSTRUCTIONS_PER_WAIT, _FEWEST_WAITS = 400, 100_000
 
 
 @dataclass(frozen=True)
@@ -70,6 +72,7 @@ class Machine:
         self._next_buffer = self.memory.initial_sp
         self._entry_sp = self._deepest = self.memory.initial_sp
         self._seed = self.draws = self._calls_before = 0
+        self._waits_left = _NOTHING_LEFT_TO_RUN
         self.return_point = next(each for each in _RETURN_POINTS if self.memory.is_free(each, each + PAGE))
         self.code = Code(self.native, self.memory, self.return_point)
         is_free = self.memory.is_free
@@ -163,6 +166,7 @@ class Machine:
                 if machine.core.instructions >= limit:
                     return False
             elif machine.state == lib.RUNNING and machine.core.previous_kind & lib.IS_SLEEP:
+                self._count_wait("it keeps sleeping, and the engine takes no interrupts")
                 self.mailbox.finish()
                 machine.core.previous_kind = 0
                 self.set_register(thumb.PC, machine.core.pc + machine.core.previous.size | 1)
@@ -172,8 +176,12 @@ class Machine:
     def finish(self, limit: int = Function.max_instructions) -> Call:
         """Run a call that has been entered to its return."""
         core = self.native.core
-        if not self.advance(limit):
-            raise CallFailed.endless(self.elf.locate(core.pc), limit)
+        self._waits_left = max(limit // _INSTRUCTIONS_PER_WAIT, _FEWEST_WAITS)
+        try:
+            if not self.advance(limit):
+                raise CallFailed.endless(self.elf.locate(core.pc), limit)
+        finally:
+            self._waits_left = _NOTHING_LEFT_TO_RUN
         return Call(
             self.register(0),
             core.instructions,
@@ -221,6 +229,12 @@ class Machine:
         self._callbacks.append(self.ffi.callback(signature, function, onerror=remember))
         return self._callbacks[-1]
 
+    def _count_wait(self, cause: str) -> None:
+        self._waits_left -= 1
+        if self._waits_left < 0:
+            core = self.native.core
+            raise CallFailed.endless(self.elf.locate(core.pc), core.instructions, cause)
+
     def _stack_offset(self) -> int:
         """Where the used part of the stack starts. Copying only that keeps snapshots small."""
         return max(0, self._deepest - self.memory.stack.start)
@@ -266,6 +280,7 @@ class Machine:
     def _install(self, stub: Stub) -> None:
         def stand_in() -> None:
             if stub.action != "random":
+                self._count_wait(f"it keeps calling the stand-in for {stub.symbol}")
                 self.set_register(0, stub.action)
                 return
             address, count = map(self.register, stub.registers)
