@@ -38,6 +38,8 @@ def machine(tmp_path_factory):
         pair="nop; ldrd r0, r1, [r0]; bx lr",
         jump="bx r0",
         undefined="nop; udf #1",
+        lsll="nop; .inst.w 0xea52334f; bx lr",
+        csel="nop; .inst.w 0xea508001; bx lr",
         recurse="push {r4, lr}; bl recurse",
         sleep="wfi; yield; wfe; movs r0, #7; bx lr",
         floating="vmov s0, r0; vcvt.f32.u32 s0, s0; vmul.f32 s0, s0, s0;"
@@ -107,6 +109,8 @@ def test_the_path_marks_skipped_slots_and_the_profile_adds_up(machine):
         ("jump", 0x08000000, 0, "no Thumb code"),
         ("jump", 0x3EFFFF01, 0, "jumped to 0x3effff00"),
         ("undefined", 0, 2, "udf"),
+        ("lsll", 0, 2, "not a Cortex-M33 instruction.*-mcpu=cortex-m33"),
+        ("csel", 0, 2, "not a Cortex-M33 instruction"),
         ("recurse", 0, 0, "stack may have overflowed"),
         ("spin", 0, 0, "endless loop"),
     ],

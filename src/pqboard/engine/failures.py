@@ -56,6 +56,8 @@ def explain(machine: "Machine", status: int) -> CallFailed:
         return CallFailed("crash", location, f"jumped to 0x{now:08x}, where there is no Thumb code", now)
     is_undefined = native.state == lib.UNDEFINED or status == unicorn.UC_ERR_INSN_INVALID
     what = "is not a Cortex-M33 instruction" if is_undefined else "raised an exception"
+    if is_undefined and machine.code.instruction(pc).name != "udf":
+        what += "; if the ELF is for a later core or a double-precision FPU, build it with -mcpu=cortex-m33"
     return CallFailed("crash", location, f"`{machine.code.text(pc)}` {what}")
 
 

@@ -102,6 +102,11 @@ def _is_neon(code: bytes) -> bool:
     return len(code) == 4 and (code[1] & 0xEF == 0xEF or (code[1] == 0xF9 and not code[0] & 0x10))
 
 
+def _is_v8_1(code: bytes) -> bool:
+    """Armv8.1-M's long shifts and conditional selects, which Capstone and Unicorn take for ORRS."""
+    return len(code) == 4 and code[1] == 0xEA and code[0] >> 4 == 5 and (code[2] & 13 == 13 or code[3] > 127)
+
+
 def _spell(code: bytes, address: int) -> tuple[str, str]:
     # Capstone would carry an IT block's conditions over to whatever it is shown next.
     if len(code) == 2 and code[1] == 0xBF and code[0] & 15:
@@ -113,7 +118,8 @@ def _spell(code: bytes, address: int) -> tuple[str, str]:
         _local.capstone = capstone.Cs(capstone.CS_ARCH_ARM, mode)
         _local.capstone.syntax = capstone.CS_OPT_SYNTAX_NOREGNAME
     for _, _, mnemonic, operands in _local.capstone.disasm_lite(code, address, 1):
-        if not _is_neon(code) and not mnemonic.startswith(("fldm", "fstm")):  # no compiler emits those
+        is_obsolete = mnemonic.startswith(("fldm", "fstm"))
+        if not (is_obsolete or _is_neon(code) or _is_v8_1(code)):
             return mnemonic, operands.lower()
     return "undefined", "0x" + code.hex()
 
