@@ -1,5 +1,6 @@
 """RBLWE's classes, on answers made by hand."""
 
+import hashlib
 import pickle
 import random
 
@@ -75,3 +76,14 @@ def test_a_tampered_ciphertext_differs_in_one_bit_of_its_part(set_name):
         assert difference.bit_count() == 1
         assert edges[index] <= (difference.bit_length() - 1) // 8 < edges[index + 1]
         assert all(twin.how[size:] == sk[size:] and twin.how != sk for (twin,) in chosen.twins)
+
+
+@pytest.mark.parametrize("how", ["resealed", "tailored"])
+def test_a_remade_c4_leaves_only_c2_to_refuse(how):
+    ct, v = rules("decrypt", how).changes[0].how, Reference("n256q256", "cpa").decrypt(R2, CT[:512])
+    assert CT[-32:] == hashlib.sha256(b"\3\1\0\0" + v + CT[:-32]).digest()
+    assert ct[-32:] == hashlib.sha256(b"\3\1\0\0" + v + ct[:-32]).digest()
+    (at,) = (at for at in range(0, len(CT) - 32, 4) if ct[at : at + 4] != CT[at : at + 4])
+    ours, valid = (int.from_bytes(each[at : at + 4], "little") for each in (ct, CT))
+    assert 256 <= at < 512
+    assert (ours ^ valid).bit_count() == 1 if how == "resealed" else ours == 0

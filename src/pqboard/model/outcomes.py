@@ -1,5 +1,6 @@
 """The classes of a fault's outcome in RBLWE's KeyGen, Encrypt and Decrypt."""
 
+import hashlib
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
@@ -17,11 +18,16 @@ from pqboard.model.reference import Reference, passes_weight_test
 _TWINS = 12
 _TELLTALE_BYTES = 4
 _KEYS_AT_ONCE = 256
+_CONFIRMATION_TAG = 3
 
 
 @dataclass(frozen=True)
 class RblweClassifier:
-    """`tampered` is the part of a CCA ciphertext, "c1" to "c4", in which Decrypt gets one bit flipped."""
+    """`tampered` says how Decrypt's CCA ciphertext is made invalid.
+
+    "c1" to "c4" flip one bit of that part. The other two also remake c4, as the sender can, so that only
+    the re-encryption refuses them: "resealed" flips one bit of c2, and "tailored" zeroes one word of it.
+    """
 
     set: str
     scheme: Scheme
@@ -107,9 +113,9 @@ class _ValidDecrypt(_Plain):
 class _InvalidDecrypt(_Plain):
     observed = ("msg",)
 
-    def __init__(self, model: Reference, sk: bytes, valid: bytes, part: str, seed: int) -> None:
+    def __init__(self, model: Reference, sk: bytes, valid: bytes, how: str, seed: int) -> None:
         size = model.sizes.msg
-        ct, candidate = _tamper(model, sk, valid, part, seed)
+        ct, candidate = _tamper(model, sk, valid, how, seed)
         self.changes = (Change("ct", ct),)
         others = (seeded_bytes(size, seed, "twin", index) for index in range(_TWINS))
         self.twins = [(Change("sk", r2 + sk[size:]),) for r2 in others]
@@ -131,21 +137,33 @@ def _runs(data: bytes) -> set[bytes]:
     return {data[start : start + _TELLTALE_BYTES] for start in range(len(data) - _TELLTALE_BYTES + 1)}
 
 
-def _tamper(model: Reference, sk: bytes, valid: bytes, part: str, seed: int) -> tuple[bytes, bytes]:
-    """A ciphertext with one bit of `part` flipped, and its m'.
-
-    The bit leaves v' as it was. So, but for c3, the re-encryption differs in that bit alone.
-    """
+def _tamper(model: Reference, sk: bytes, valid: bytes, how: str, seed: int) -> tuple[bytes, bytes]:
+    """An invalid ciphertext, and its m'. The change leaves v' as it was, so the re-encryption is close."""
     n, size = model.params.n, model.sizes.msg
-    start, count = {"c1": (0, n), "c2": (n, n), "c3": (2 * n, size), "c4": (2 * n + size, 32)}[part]
+    c3, c4 = slice(2 * n, 2 * n + size), 2 * n + size
     inner = Reference(model.params, "cpa", model.decoder)
 
     def v_of(ct: bytes) -> bytes:
         return inner.decrypt(sk[:size], ring.to_bytes(ring.from_bytes(ct[: 2 * n]) & model.params.q - 1))
 
-    for bit in np.random.default_rng(child_seed(seed, "tamper", part)).permutation(8 * count).tolist():
-        ct = (int.from_bytes(valid, "little") ^ 1 << 8 * start + bit).to_bytes(len(valid), "little")
-        if v_of(ct) == v_of(valid):
-            candidate = int.from_bytes(model.decrypt(sk, valid), "little") ^ (part == "c3") << bit
-            return ct, candidate.to_bytes(size, "little")
-    raise Inconclusive(f"every bit of {part} changes what this ciphertext decrypts to; try another seed")
+    v, rng = v_of(valid), np.random.default_rng(child_seed(seed, "tamper", how))
+    parts = {"c1": (0, n), "c2": (n, n), "c3": (c3.start, size), "c4": (c4, 32)}
+    start, count = parts.get(how, parts["c2"])
+    if how == "tailored":
+        words = (start + 4 * each for each in rng.permutation(count // 4).tolist())
+        choices = (valid[:at] + bytes(4) + valid[at + 4 :] for at in words)
+    else:
+        choices = (_flipped(valid, 8 * start + bit) for bit in rng.permutation(8 * count).tolist())
+    ct = next((each for each in choices if each != valid and v_of(each) == v), None)
+    if ct is None:
+        raise Inconclusive(f"every such change ({how}) alters v' of this ciphertext; try another seed")
+    if how not in parts:
+        ct = (
+            ct[:c4] + hashlib.sha256(bytes([_CONFIRMATION_TAG, model.params.id, 0, 0]) + v + ct[:c4]).digest()
+        )
+    pieces = zip(model.decrypt(sk, valid), valid[c3], ct[c3], strict=True)
+    return ct, bytes(byte ^ old ^ new for byte, old, new in pieces)
+
+
+def _flipped(data: bytes, bit: int) -> bytes:
+    return (int.from_bytes(data, "little") ^ 1 << bit).to_bytes(len(data), "little")

@@ -45,6 +45,28 @@ def test_no_skip_breaks_tuned_cca():
     assert report.verdict == "pass"
 
 
+def bypasses(target, name, model="skip"):
+    report = pqboard.faults(target, functions=[name], models=[model], seed=1, jobs=1)
+    assert report.verdict != "inconclusive"
+    return {each.symbol for each in report.findings}
+
+
+def test_only_a_remade_c4_shows_that_the_second_comparison_is_needed(tmp_path):
+    """With one bit of c2 flipped, c4 refuses the ciphertext too, and covers for the comparison."""
+    second = "differences(witness->ct, work.pair, sizeof work.pair, 0)"
+    tree = edited_tree(tmp_path, "rblwe/scheme/tuned_cca/decrypt.c", second, "found[0]")
+    image = build_firmware("n256q256", "tuned-cca", source=tree)
+    flawed = describe_image(image, parameter_set("n256q256"), configuration("tuned-cca"), {})
+    assert not bypasses(flawed, "rblwe_decrypt/invalid-c2")
+    assert "differences" in bypasses(flawed, "rblwe_decrypt/resealed")
+    assert not bypasses(None, "rblwe_decrypt/resealed")
+
+
+def test_a_ciphertext_tailored_to_a_fault_gets_through_tuned_cca():
+    """A known limit: the re-encryption is computed once, so a fault can make it match."""
+    assert bypasses(None, "rblwe_decrypt/tailored", "zero") == {"add_noise_and_message"}
+
+
 @pytest.mark.parametrize("config", [name for name in CONFIGS if name.startswith("tuned")])
 def test_the_tuned_configurations_are_never_sampled(config):
     target = pqboard.builtin_target(max(SETS, key=lambda name: SETS[name].n), config)
