@@ -96,6 +96,21 @@ def test_a_fixed_value_of_average_weight_hides_nothing(tmp_path, noise):
     assert "another fixed value" in result.fields["summary"]
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_nor_does_it_hide_a_word_that_is_anded_with_a_mask(tmp_path, seed):
+    """(x0 & r) ^ (x1 & r) is x & r: half the signal of x, and noise of its own."""
+    args = '{ role = "secret", hex = "ffff0000", shares = "xor" }, { role = "random", bytes = 4 }'
+    body = "ldr r2, [r0]; ldr r12, [r1]; ldr r3, [r0, #4]; and r2, r12; and r3, r12; eor r1, r2, r3; bx lr"
+    result = check(tmp_path, body, args, models=["value"], traces=8000, seed=seed)
+    assert named(result) == {("value", "eor.w r1, r2, r3")}
+    assert "another fixed value, in 8,000 traces" in result.fields["summary"]
+
+
+def test_nor_does_it_hide_two_shares_from_the_second_order_test(tmp_path):
+    result = check(tmp_path, CLEAN, SHARED.replace("00000000", "ffff0000"), order=2, traces=4000)
+    assert {each.details["order"] for each in result.findings} == {2}
+
+
 def test_two_shares_in_one_word_are_no_first_order_leak(tmp_path):
     args = SHARED.replace("00000000", "0000")
     assert check(tmp_path, "ldr r2, [r0]; bx lr", args).verdict == "pass"
@@ -150,6 +165,7 @@ def test_an_it_block_keeps_traces_aligned(tmp_path):
         (CLEAN, SHARED, "", {"traces": 1}, "it takes 100"),
         (CLEAN, SHARED, "", {"traces": 99}, "it takes 100"),
         (RECOMBINES, SHARED, "", {"traces": 100, "noise": 32}, "it takes 819,300"),
+        (CLEAN, SHARED, "", {"traces": 39, "noise": 1, "order": 2}, "two shares; it takes 4,900"),
         (
             "ldr r2, [r0]; movs r1, #255; 1: subs r1, #1; bne 1b; bx lr",
             SHARED,

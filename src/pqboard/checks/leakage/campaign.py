@@ -43,6 +43,11 @@ class Campaign:
     zero_masks: bool = False
     fixed: int = 0
 
+    @property
+    def unit(self) -> int:
+        """One bit, in a sample."""
+        return STEPS_PER_BIT if self.noise else 1
+
 
 @dataclass(frozen=True, order=True)
 class Departure:

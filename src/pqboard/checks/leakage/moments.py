@@ -79,8 +79,11 @@ def peak(strength: np.ndarray) -> float:
     return (math.ceil if largest > THRESHOLD else math.floor)(100 * largest) / 100
 
 
-def spreads_differ(classes: tuple[Moments, Moments]) -> np.ndarray:
-    """Which samples vary more in the second class, by six standard errors. The slack is for rare events."""
+def extra_spread(classes: tuple[Moments, Moments], unit: int) -> np.ndarray:
+    """How much more each sample varies in the second class, in the standard errors of a normal sample.
+
+    `unit` is one bit. The slack is for rare events, whose variance is far less certain than that.
+    """
     count = classes[0].count
-    narrow, wide = (each.statistics(1)[1] + 8 / count for each in classes)
-    return np.asarray(wide > narrow * np.exp(12 / np.sqrt(count)))
+    narrow, wide = (each.statistics(1)[1] / unit**2 + max(1 / 16, 8 / count) for each in classes)
+    return np.asarray(np.log(wide / narrow) * math.sqrt(count) / 2, np.float32)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from pqboard.checks.leakage.campaign import STEPS_PER_BIT, Campaign, measure, scope_for
+from pqboard.checks.leakage.campaign import Campaign, measure, scope_for
 from pqboard.checks.leakage.findings import Namer
 from pqboard.checks.leakage.moments import THRESHOLD, confirmed, welch
 from pqboard.checks.leakage.tvla import require_pairable
@@ -31,7 +31,7 @@ def replay_leak(campaign: Campaign, address: int | None, samples: list[int], tra
     require_pairable(scope)
     steps = int(scope.tracer.step_of(max(samples))) + 1
     at = tuple(samples if order == 1 else np.searchsorted(np.flatnonzero(scope.chosen), samples))
-    unit, what = (STEPS_PER_BIT if campaign.noise else 1) ** order, ("weight", "centred product")[order - 1]
+    unit, what = campaign.unit**order, ("weight", "centred product")[order - 1]
     lines, t = [f"at instruction {steps:,}: " + ", together with ".join(map(namer.describe, samples))], []
     with Workers() as workers:
         for set in range(2):

@@ -7,7 +7,7 @@ import numpy as np
 
 from pqboard.checks.leakage.campaign import Campaign, Measured, Scope, measure, scope_for
 from pqboard.checks.leakage.findings import Namer
-from pqboard.checks.leakage.moments import THRESHOLD, confirmed, peak, spreads_differ, welch
+from pqboard.checks.leakage.moments import THRESHOLD, confirmed, extra_spread, peak, welch
 from pqboard.core.errors import Inconclusive
 from pqboard.core.results import Finding, Result
 from pqboard.core.workers import Workers
@@ -21,7 +21,9 @@ DEFAULT_TRACES = (1000, 10_000)  # as many as trace _DEFAULT_INSTRUCTIONS, withi
 _DEFAULT_INSTRUCTIONS = 500_000_000
 # With fewer, t is so far from normal that chance alone would confirm leaks.
 FEWEST_FOR_A_FINDING = 40
-_OTHER_FIXED_VALUES = 12
+_OTHER_FIXED_VALUES, _ALWAYS_AT_SECOND_ORDER = 12, 6
+# Of `extra_spread`. In a long trace, heavy tails often reach the first by chance, so it gets few traces.
+_SOME_DOUBT, _GRAVE_DOUBT = 6, 10
 
 
 @dataclass(frozen=True)
@@ -35,18 +37,19 @@ class Outcome:
     second_order_max: float
     leaking_instructions: int
     sets: int
-    doubtful: np.ndarray  # the samples that vary less in the first class
+    traces: int
+    spread: np.ndarray  # each sample's `extra_spread`
 
 
-def traces_needed(noise: float) -> int:
-    """Enough for one unmasked bit to reach t = 7. A clean result from fewer says nothing."""
-    return math.ceil(100 * (1 + 8 * noise**2))
+def traces_needed(campaign: Campaign) -> int:
+    """Enough for one bit, in as many shares as the order, to reach t = 7. A pass from fewer says nothing."""
+    return math.ceil(100 * (2 * (1 + 4 * campaign.noise**2) ** campaign.order - 1))
 
 
 def default_traces(campaign: Campaign) -> int:
     fewest, most = DEFAULT_TRACES
     affordable = _DEFAULT_INSTRUCTIONS // scope_for(campaign).tracer.steps // fewest * fewest
-    return max(min(affordable, most), fewest, traces_needed(campaign.noise))
+    return max(min(affordable, most), fewest, min(traces_needed(campaign), MAX_TRACES))
 
 
 def require_pairable(scope: Scope) -> None:
@@ -63,29 +66,34 @@ def examine(campaign: Campaign, workers: Workers, traces: int | None) -> Result:
     require_pairable(scope)
     if not scope.chosen.any():
         raise Inconclusive("it writes nothing, so its traces are empty")
-    traces, needed = traces or default_traces(campaign), traces_needed(campaign.noise)
-    unseen = f"{traces:,} traces could miss an unmasked bit; it takes {needed:,}" if traces < needed else None
+    traces, needed = traces or default_traces(campaign), traces_needed(campaign)
+    missed = "an unmasked bit" if campaign.order == 1 else "a bit in two shares"
+    unseen = f"{traces:,} traces could miss {missed}; it takes {needed:,}" if traces < needed else None
     if traces < FEWEST_FOR_A_FINDING:
         counts = {"traces": traces, "samples": int(scope.chosen.sum()), "max_abs_t": None}
         return Result("leakage", name, counts, unseen=unseen)
     outcome = _test(campaign, workers, traces)
     if not outcome.findings and any(each.how == "random" for each in scope.classes[1]):
-        outcome = _retest(outcome, workers, min(traces, 2 * needed)) or outcome
+        outcome = _retest(outcome, workers) or outcome
     return Result("leakage", name, _fields(outcome, traces), outcome.findings, unseen)
 
 
-def _retest(clean: Outcome, workers: Workers, traces: int) -> Outcome | None:
-    """An unmasked word passes a test of means if its fixed value has average weight, as one in seven does.
-    It still varies less in the fixed class, so such samples are tried with other fixed values.
+def _retest(clean: Outcome, workers: Workers) -> Outcome | None:
+    """A word passes a test of means if its fixed value has average weight, as one in seven does.
+
+    At first order it still varies less in the fixed class, and only then are other fixed values tried.
+    At second order there is no such sign.
     """
-    doubtful = clean.doubtful
+    campaign, spread = clean.scope.campaign, clean.spread
     for fixed in range(1, _OTHER_FIXED_VALUES + 1):
-        if not len(doubtful):
+        doubt = np.inf if campaign.order == 2 and fixed <= _ALWAYS_AT_SECOND_ORDER else spread.max()
+        if doubt <= _SOME_DOUBT:
             break
-        outcome = _test(replace(clean.scope.campaign, fixed=fixed), workers, traces)
+        traces = min(clean.traces, traces_needed(campaign) * (100 if doubt > _GRAVE_DOUBT else 2))
+        outcome = _test(replace(campaign, fixed=fixed), workers, traces)
         if outcome.findings:
             return outcome
-        doubtful = np.intersect1d(doubtful, outcome.doubtful)
+        spread = np.minimum(spread, outcome.spread)
     return None
 
 
@@ -94,7 +102,7 @@ def _test(campaign: Campaign, workers: Workers, traces: int) -> Outcome:
     tracer, namer, orders = scope.tracer, Namer(scope), range(1, campaign.order + 1)
     measured = measure(campaign, workers, 0, traces)
     first = [_t(scope, measured, order) for order in orders]
-    doubtful = np.flatnonzero(spreads_differ(measured.classes) & scope.chosen)
+    spread = extra_spread(measured.classes, campaign.unit) * scope.chosen
     departures, second = measured.departures, [np.zeros_like(each) for each in first]
     del measured  # its sums may be large
     crossing = [np.flatnonzero(np.abs(each) > THRESHOLD) for each in first]
@@ -114,7 +122,7 @@ def _test(campaign: Campaign, workers: Workers, traces: int) -> Outcome:
     if campaign.order == 2:
         findings += namer.pairs(strength[1], [first[1], second[1]], traces)
     peaks = peak(first[0]), peak(strength[-1])
-    return Outcome(scope, findings, strength[0], *peaks, leaking, 1 + repeats, doubtful)
+    return Outcome(scope, findings, strength[0], *peaks, leaking, 1 + repeats, traces, spread)
 
 
 def _t(scope: Scope, measured: Measured, order: int) -> np.ndarray:
@@ -140,7 +148,7 @@ def _fields(outcome: Outcome, traces: int) -> dict[str, object]:
         f"a second set did not bear out {outcome.first_set_max:.2f}": (
             outcome.first_set_max > THRESHOLD and not outcome.leaking_instructions
         ),
-        "found with another fixed value": campaign.fixed,
+        f"found with another fixed value, in {outcome.traces:,} traces": campaign.fixed,
         "masks are off": campaign.zero_masks,
     }
     summary = [f"{traces:,} traces of {samples:,} samples; largest |t| {peaks}", *filter(notes.get, notes)]
