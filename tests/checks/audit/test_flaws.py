@@ -53,6 +53,10 @@ int early(const u8 *key, u32 len) { if (len != 16) return -1; sink = key[0]; ret
 u32 crash(const u8 *key) { sink = key[0]; return *(volatile u32 *)0x60000000; }
 u32 leak_then_crash(const u8 *key) { sink = lookup(key[0]); return *(volatile u32 *)0x60000000; }
 void endless(const u8 *key) { for (;;) sink = key[0]; }
+NOINLINE u32 forwards(u32 x) { return lookup(x); } /* forwards */
+NOINLINE void returns_first(void) { work(); }
+u32 (*volatile chosen)(u32) = forwards;
+u32 jumps(const u8 *key) { returns_first(); return chosen(key[0]); } /* jumps */
 u32 longer_key(const u8 *key) { return key[0] + key[16]; }
 u32 longer_output(volatile u8 *other, const volatile u8 *key) {
     sink = key[0];
@@ -111,6 +115,12 @@ def test_a_finding_has_its_line_stack_instruction_and_secret(program):
     assert finding.details["secrets"] == ["key"]
     stack = [(each["symbol"], each["line"]) for each in finding.details["stack"]]
     assert stack == [(name, program.line(name)) for name in ("lookup", "wrapper", "outer")]
+
+
+def test_the_stack_holds_the_tail_calls_in_progress(program):
+    stack = program.audit("jumps").findings[0].details["stack"]
+    wanted = [(name, program.line(name)) for name in ("lookup", "forwards", "jumps")]
+    assert [(each["symbol"], each["line"]) for each in stack] == wanted
 
 
 def test_a_division_by_3329_is_found_and_its_fix_passes(program):

@@ -199,10 +199,15 @@ static uint32_t enter_slot(struct machine *m, struct tracker *t, uint32_t pc, co
 static inline void land(struct machine *m, struct tracker *t, uint32_t pc)
 {
     if (t->measuring) t->branch->state |= pc == t->after_branch ? SITE_FELL_THROUGH : SITE_JUMPED;
+    /* A tail call ends when its caller does. Half the frames are kept for real calls, since these may loop. */
+    if (t->branch->is_tail_call && pc != t->after_branch && t->depth < MAX_FRAMES / 2) {
+        struct frame caller = t->depth ? t->frames[t->depth - 1] : (struct frame){0, 1, ALL};
+        t->frames[t->depth++] = (struct frame){t->branch_pc, caller.return_address, caller.sp};
+    }
     t->branch = NULL;
-    if (!t->depth) return;
-    const struct frame *top = &t->frames[t->depth - 1];
-    if (pc == top->return_address && read_register(m, REG_SP) >= top->sp) t->depth--;
+    while (t->depth && pc == t->frames[t->depth - 1].return_address &&
+           read_register(m, REG_SP) >= t->frames[t->depth - 1].sp)
+        t->depth--;
 }
 
 static void push_frame(struct machine *m, struct tracker *t, uint32_t pc, uint32_t return_address)
@@ -225,6 +230,7 @@ void follow_secrets(struct machine *m, uint32_t pc, const struct instruction *i,
     if (t->measuring) site->state |= (executed || condition ? SITE_RAN : 0) | (m->core.in_it ? SITE_SLOT : 0);
     if (i->kind & IS_BRANCH) {
         t->branch = site;
+        t->branch_pc = pc;
         t->after_branch = pc + i->size;
         if (executed && (i->kind & IS_CALL)) push_frame(m, t, pc, pc + i->size);
     } else if (i->kind & IS_IT) {

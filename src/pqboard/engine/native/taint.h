@@ -58,6 +58,7 @@ struct site {
     uint32_t reported[LEAK_COUNT]; /* labels */
     uint8_t state;
     uint8_t it_state;              /* of an IT instruction: its low byte */
+    bool is_tail_call;             /* a jump to another function */
 };
 
 enum { SHADOW_PAGE = 65536, SHADOW_PAGES = 65536, MAX_FRAMES = 256 };
@@ -82,7 +83,7 @@ struct tracker {
     bool measuring; /* otherwise taint flows, but nothing is reported or counted */
 
     struct site *branch; /* the previous instruction, if it was a branch */
-    uint32_t after_branch;
+    uint32_t branch_pc, after_branch;
     uint32_t it_pc;
     uint8_t it_state;
     bool it_is_priced;

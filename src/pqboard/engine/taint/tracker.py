@@ -124,6 +124,14 @@ class Tracker:
         site.it_state = code[0]
         if not understood:
             self.not_understood.add(pc)
+        if (instruction := thumb.decode(code)).name in ("b", "bx"):
+            site.is_tail_call = self._is_tail_call(pc, instruction)
+
+    def _is_tail_call(self, pc: int, jump: thumb.Instruction) -> bool:
+        if jump.name == "bx":  # a return by another register ends its frame at once
+            return jump.operands != ("lr",)
+        function_at = self._machine.elf.function_at
+        return function_at(pc + int(jump.operands[0][1:], 0) & ALL) != function_at(pc)
 
     def _zeroed(self, kind: str, count: int) -> tuple[mmap.mmap, Any]:
         """An array that costs nothing until touched."""
