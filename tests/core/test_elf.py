@@ -4,6 +4,7 @@ import sys
 
 import pytest
 from support.compile import compile_elf, stripped_copy
+from support.targets import assembly
 
 from pqboard import InputError
 from pqboard.core.elf import Elf, load_elf
@@ -29,6 +30,12 @@ def test_symbols_lines_and_sizes(elf):
     assert elf.flash_bytes >= elf.symbol("first").size + elf.symbol("second").size + 4
     assert elf.locate(0x12345678).symbol is None
     assert pickle.loads(pickle.dumps(elf)) == elf
+
+
+def test_a_label_in_assembly_with_no_sizes_is_not_a_function(tmp_path):
+    source = assembly(first="nop; again: subs r0, #1; bne again; bx lr", second="top: bx lr")
+    elf = load_elf(compile_elf(source, tmp_path, suffix=".S"))
+    assert [elf.locate(elf.symbol(name).address).symbol for name in ("again", "top")] == ["first", "second"]
 
 
 def test_a_stripped_image_loads_and_says_what_to_do(elf):

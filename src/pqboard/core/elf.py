@@ -49,6 +49,7 @@ class Symbol:
     address: int
     size: int
     is_code: bool
+    is_label: bool = False  # local, and of no type
 
 
 @dataclass(frozen=True)
@@ -146,12 +147,18 @@ class Elf:
 
     @functools.cached_property
     def functions(self) -> list[Symbol]:
-        """Code symbols by address, without aliases and without labels inside a sized function."""
+        """Code symbols by address, without aliases and without the labels inside a function."""
         code = (each for each in self.symbols if each.is_code)
         chosen: list[Symbol] = []
-        for each in sorted(code, key=lambda s: (s.address, -s.size, s.name not in self._global_symbols)):
-            if not chosen or each.address >= chosen[-1].address + max(chosen[-1].size, 1):
-                chosen.append(each)
+        for each in sorted(
+            code, key=lambda s: (s.address, -s.size, s.is_label, not self.is_exported(s.name))
+        ):
+            if chosen:
+                last = chosen[-1]
+                is_open = not last.size and not last.is_label  # assembly with no .size
+                if each.address < last.address + max(last.size, 1) or (is_open and each.is_label):
+                    continue
+            chosen.append(each)
         return chosen
 
     @functools.cached_property
@@ -224,11 +231,13 @@ class Elf:
                 unplaced = entry["st_shndx"] == "SHN_UNDEF" or kind in ("STT_FILE", "STT_SECTION")
                 if unplaced or not entry.name or entry.name.startswith(("$", ".L")):
                     continue
-                is_label = kind == "STT_NOTYPE" and entry["st_shndx"] != "SHN_ABS"
-                is_code = (kind == "STT_FUNC" or is_label) and self.is_code(value & ~1)
-                symbol = Symbol(entry.name, value & ~1 if is_code else value, entry["st_size"], is_code)
+                is_untyped = kind == "STT_NOTYPE" and entry["st_shndx"] != "SHN_ABS"
+                is_local = entry["st_info"]["bind"] == "STB_LOCAL"
+                is_code = (kind == "STT_FUNC" or is_untyped) and self.is_code(value & ~1)
+                address = value & ~1 if is_code else value
+                symbol = Symbol(entry.name, address, entry["st_size"], is_code, is_untyped and is_local)
                 symbols.append(symbol)
-                if entry["st_info"]["bind"] != "STB_LOCAL":
+                if not is_local:
                     exported[symbol.name] = symbol
         return exported, symbols
 
