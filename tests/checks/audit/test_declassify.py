@@ -2,6 +2,7 @@
 
 import pytest
 from support.audits import Program, kinds, places
+from support.targets import assembly
 
 from pqboard import InputError, load_target
 
@@ -113,6 +114,13 @@ def test_an_arguments_own_value(program):
 def test_each_return_of_a_recursion(program):
     assert lines(program, "recursion")
     assert not lines(program, "recursion", 'after = "nested", argument = 1, bytes = 1')
+
+
+def test_a_loop_back_to_the_first_instruction_is_not_another_call(tmp_path):
+    source = assembly(walk="ldrb r2, [r0], #1; udiv r2, r2, r1; subs r1, #1; bne walk; bx lr")
+    program, rule = Program(tmp_path, source, suffix=".S"), rules('before = "walk", argument = 1, bytes = 2')
+    args = '{ role = "secret", bytes = 3 }, { value = 3 }'
+    assert kinds(program.audit("walk", args, rule)) == ["division"]
 
 
 def test_what_a_stand_in_gives(program):

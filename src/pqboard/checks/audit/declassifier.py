@@ -70,6 +70,8 @@ class Declassifier:
 
     def _enter(self, rule: Declassification) -> None:
         machine = self._machine
+        if self._is_looping(rule):
+            return
         if rule.how == "returned":
             action = functools.partial(self._release_registers, rule, range(rule.size // 4))
         elif rule.size or rule.size_argument:
@@ -90,6 +92,14 @@ class Declassifier:
             self._waiting[back] = []
             self._watch(back, functools.partial(self._leave, self._waiting[back]))
         self._waiting[back].append((machine.register(thumb.SP), action))
+
+    def _is_looping(self, rule: Declassification) -> bool:
+        """A jump back to a function's first instruction is no call: the registers hold other things by then."""
+        core, elf = self._machine.native.core, self._machine.elf
+        if not core.instructions or core.previous.kind & self._machine.lib.IS_CALL:
+            return False
+        inside = elf.function_at(core.pc)
+        return inside is not None and inside.address == rule.address
 
     def _leave(self, waiting: list[tuple[int, Action]]) -> None:
         sp = self._machine.register(thumb.SP)
