@@ -23,6 +23,7 @@ _SECTION_WRITE, _SECTION_ALLOC = 1, 2
 _M_PROFILE = ord("M")
 # Tag_CPU_arch of v6-M, v6S-M, v7E-M, v8-M baseline and mainline, v8.1-M; v7 needs the profile tag.
 _M_ARCHITECTURES = {11, 12, 13, 16, 17, 21}
+_V7 = 10
 
 
 @dataclass(frozen=True)
@@ -77,6 +78,7 @@ class Elf:
         try:
             self._file = ELFFile(io.BytesIO(data))
             self._require_cortex_m()
+            self.is_cortex_m3 = self._build_attributes().get("TAG_CPU_ARCH") == _V7
             self.entry: int = self._file["e_entry"]
             self.segments = self._read_segments()
             self.flash_bytes, self.ram_bytes = self._measure()

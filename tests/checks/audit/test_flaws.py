@@ -9,6 +9,7 @@ from support.audits import SECRET, Program, kinds, places
 from support.commands import pqboard_command
 from support.compile import needs_paper_gcc, stripped_copy
 from support.needs import needs
+from support.targets import assembly
 
 import pqboard
 
@@ -347,3 +348,16 @@ def test_a_stand_in_fills_just_the_buffer_that_its_prototype_describes(tmp_path,
 def test_a_random_stand_in_for_a_function_with_no_buffer_is_refused(tmp_path):
     with pytest.raises(pqboard.InputError, match="'word' cannot give random bytes"):
         Program(tmp_path, GENERATORS).audit("last", top='stubs = { word = "random" }')
+
+
+@pytest.mark.parametrize(
+    ("architecture", "factor", "verdict"),
+    [(10, "r0", "inconclusive"), (10, "r1", "pass"), (13, "r0", "pass")],
+)
+def test_a_long_multiply_of_a_secret_does_not_pass_on_a_cortex_m3(tmp_path, architecture, factor, verdict):
+    source = (
+        assembly(f=f"ldr r0, [r0]; umull r2, r3, r1, {factor}; bx lr") + f".eabi_attribute 6, {architecture}"
+    )
+    result = Program(tmp_path, source + "\n", suffix=".S").audit("f")
+    assert result.verdict == verdict
+    assert verdict == "pass" or "`umull r2, r3, r1, r0` at 0x08000002" in result.unseen

@@ -9,6 +9,7 @@ from pqboard.checks.audit.secrets import OVERRUN, TaintedHarness
 from pqboard.core.errors import Inconclusive
 from pqboard.core.results import Result
 from pqboard.core.target import Change, Function, Reference, Target
+from pqboard.engine.machine import Machine
 
 DEFAULT_INPUTS = 4
 MAX_INPUTS = 100_000
@@ -82,11 +83,18 @@ def _overrun(harness: TaintedHarness) -> str:
 
 
 def _not_understood(harness: TaintedHarness) -> Iterator[str]:
-    machine, addresses = harness.machine, sorted(harness.tracker.not_understood)
-    if addresses:
-        first = f"`{machine.code.text(addresses[0])}` at {machine.elf.locate(addresses[0])}"
-        others = f", nor {len(addresses) - 1} more" if len(addresses) > 1 else ""
-        yield f"the audit cannot follow secrets through {first}{others}"
+    if addresses := harness.tracker.not_understood:
+        yield f"the audit cannot follow secrets through {_instructions(harness.machine, addresses)}"
+    if addresses := harness.leaks.long_multiplies:
+        yield (
+            f"a secret enters {_instructions(harness.machine, addresses)}: the ELF is built for a Cortex-M3, "
+            "where long multiplies end early; if it runs on another core, build it for that one"
+        )
+
+
+def _instructions(machine: Machine, addresses: set[int]) -> str:
+    first, others = min(addresses), f" and {len(addresses) - 1} more" if len(addresses) > 1 else ""
+    return f"`{machine.code.text(first)}` at {machine.elf.locate(first)}{others}"
 
 
 def _summary(fields: dict[str, Any]) -> str:

@@ -36,6 +36,7 @@ class Leaks:
     def __init__(self) -> None:
         self._labels: dict[str, int] = {}
         self._met: dict[tuple[int, str], _Leak] = {}
+        self.long_multiplies: set[int] = set()  # of secrets, in code for a core where they end early
 
     def label(self, name: str) -> int:
         """The bit that stands for the secret of this name."""
@@ -47,6 +48,9 @@ class Leaks:
         return [name for name, label in self._labels.items() if label & labels]
 
     def add(self, pc: int, leak: str, labels: int, calls: tuple[int, ...]) -> None:
+        if leak == "multiply":
+            self.long_multiplies.add(pc)
+            return
         kind, wording = _WORDING[leak]
         self._met.setdefault((pc, kind), _Leak(wording, 0, calls)).labels |= labels
 

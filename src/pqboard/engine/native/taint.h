@@ -16,7 +16,10 @@ enum {
     SLOT_COUNT
 };
 
-enum { LEAK_BRANCH, LEAK_ADDRESS, LEAK_DIVISION, LEAK_CONDITIONAL, LEAK_ACCESS, LEAK_COMMAND, LEAK_COUNT };
+enum {
+    LEAK_BRANCH, LEAK_ADDRESS, LEAK_DIVISION, LEAK_CONDITIONAL, LEAK_ACCESS, LEAK_COMMAND, LEAK_MULTIPLY,
+    LEAK_COUNT
+};
 
 /* Steps work on one accumulator. Those from STEP_KEEP on consume it, and leave it clean. */
 enum {

@@ -227,8 +227,10 @@ _RULES: dict[str, Callable[[Instruction], Steps | None]] = {
 }
 
 
-def steps_of(instruction: Instruction) -> Steps | None:
+def steps_of(instruction: Instruction, is_cortex_m3: bool = False) -> Steps | None:
     """None if the instruction is not understood."""
+    if is_cortex_m3 and re.fullmatch("[su]m(ull|lal)", instruction.name):  # they end early there
+        return mix(_members(instruction.reads)) + leak("multiply") + mixing(instruction)
     rule = next((rule for names, rule in _RULES.items() if re.fullmatch(names, instruction.name)), None)
     try:
         return rule(instruction) if rule else None

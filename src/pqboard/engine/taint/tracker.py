@@ -18,9 +18,9 @@ Pages = dict[int, bytes]
 
 
 @functools.lru_cache(maxsize=1 << 17)
-def _native_steps(code: bytes) -> tuple[Any, bool]:
+def _native_steps(code: bytes, is_cortex_m3: bool) -> tuple[Any, bool]:
     """An encoding's steps, and whether it is understood."""
-    steps = steps_of(thumb.decode(code))
+    steps = steps_of(thumb.decode(code), is_cortex_m3)
     return native()[0].new("struct step[]", [*(steps or ()), END]), steps is not None
 
 
@@ -120,7 +120,9 @@ class Tracker:
             page = self._zeroed("struct site", self._lib.SHADOW_PAGE // 2)
             self._site_pages[number], self.native.sites[number] = page
         code, site = self._machine.code.bytes_at(pc), self.site(pc)
-        site.steps, understood = self._steps.get(code) or self._steps.setdefault(code, _native_steps(code))
+        if code not in self._steps:
+            self._steps[code] = _native_steps(code, self._machine.elf.is_cortex_m3)
+        site.steps, understood = self._steps[code]
         site.it_state = code[0]
         if not understood:
             self.not_understood.add(pc)
