@@ -56,6 +56,24 @@ def test_a_budget_finding_replays_until_the_image_changes(tmp_path):
         pqboard.replay(report, first.id)
 
 
+def test_a_budget_does_not_hide_other_functions_and_one_left_out_is_named(tmp_path, capsys):
+    def measured(run, outer):
+        toml = "".join(
+            f'[[function]]\nname = "{name}"\nargs = [{{ value = 1 }}]\n{more}\n'
+            for name, more in (("outer", outer), ("inner", "checks = []"))
+        )
+        return [each.function for each in run(write_target(tmp_path, SOURCE, toml, suffix=".S")).results]
+
+    budget = "checks = []\nbudget = { instructions = 9 }"
+    assert (measured(pqboard.bench, budget), measured(pqboard.check, budget)) == (
+        ["outer", "inner"],
+        ["outer"],
+    )
+    assert capsys.readouterr().err == ""
+    assert measured(pqboard.bench, 'checks = ["bench"]') == ["outer"]
+    assert "leaving out inner, whose 'checks' do not list bench" in capsys.readouterr().err
+
+
 def test_check_with_nothing_listed_is_refused(tmp_path):
     assert main(["check", counting(tmp_path, 10)]) == 2
 

@@ -144,7 +144,8 @@ def test_selection(folder):
     def selected(check, *names):
         return [each.name for each in target.select(check, names)]
 
-    assert selected("audit") == selected("bench") == ["verify_tag"]
+    assert selected("audit") == ["verify_tag"]
+    assert selected("bench") == ["verify_tag", "verify_tag/other"]
     assert selected("leakage") == selected("leakage", "verify_tag") == ["verify_tag/other"]
     assert selected("audit", "verify_tag/other") == ["verify_tag/other"]
     assert [each.name for each in load(folder, CLEAN).select("leakage")] == ["verify_tag"]

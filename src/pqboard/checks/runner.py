@@ -7,6 +7,7 @@ from typing import Any
 
 from pqboard.core.elf import Elf
 from pqboard.core.errors import Inconclusive
+from pqboard.core.progress import note
 from pqboard.core.results import Finding, Report, Result, finding_id, tool_versions
 from pqboard.core.target import Function, Target
 
@@ -15,8 +16,11 @@ def run_check(
     check: str, target: Target, names: Sequence[str], seed: int, examine: Callable[[Function], Result]
 ) -> Report:
     """`examine` for each chosen function. One that raises Inconclusive does not stop the others."""
-    results = []
-    for function in target.select(check, names):
+    results, chosen = [], target.select(check, names)
+    left_out = [each.name for each in target.functions if each not in chosen]
+    if left_out and not names and "path" in target.origin:
+        note(f"leaving out {', '.join(left_out)}, whose 'checks' do not list {check}")
+    for function in chosen:
         try:
             result = examine(function)
         except Inconclusive as problem:

@@ -151,6 +151,8 @@ class Target:
     def select(self, check: str, names: Sequence[str] = ()) -> list[Function]:
         """The functions named; failing that, those that list `check`; failing that, all."""
         listed = self.listing(check)
+        if not names and not any(check in each.checks for each in listed):
+            listed = []  # one function's budget must not hide the costs of the others
         chosen: dict[str, Function] = {}
         for name in names:
             named = self._named(name)
