@@ -135,6 +135,12 @@ def test_other_functions_are_guessed_from_their_prototypes(tmp_path, compiler):
     assert pqboard.audit(path).verdict == "inconclusive"
 
 
+def test_a_narrow_secret_is_drawn_within_its_type(tmp_path):
+    source = "volatile char table[256]; int sbox(unsigned char key) { return table[key]; }"
+    (result,) = pqboard.audit(started(compile_elf(source, tmp_path)), seed=1).results
+    assert ([each.kind for each in result.findings], result.unseen) == (["address"], None)
+
+
 def test_without_prototypes_it_says_what_to_write(tmp_path):
     path = started(compile_elf(assembly(permute="bx lr"), tmp_path, suffix=".S"))
     assert "No prototype" in path.read_text()

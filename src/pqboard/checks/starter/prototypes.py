@@ -70,6 +70,8 @@ def _argument(parameter: Parameter) -> Commented:
     keys |= {"value": _GUESS if _LENGTH.search(parameter.name) else 1} | (
         {"bits": 64} if parameter.size == 8 else {}
     )
+    if keys.get("role") == "secret" and parameter.size in (1, 2):  # the callee relies on its caller for this
+        keys["mask"] = (1 << 8 * parameter.size) - 1
     if parameter.is_integer:
         return Commented(keys, "the value is a guess")
     return Commented(keys, "not an integer: a target cannot pass a float or a struct, so call a wrapper")
