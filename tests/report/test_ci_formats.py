@@ -34,6 +34,25 @@ def test_sarif_has_the_line_and_does_not_hide_an_inconclusive_result():
     assert not run["invocations"][0]["executionSuccessful"]
 
 
+def test_a_finding_with_no_line_keeps_its_callers_and_still_has_a_file():
+    stack = [{"symbol": "memcmp", "file": None}, {"symbol": "verify", "file": "tag.c", "line": 7}]
+    findings = [
+        Finding("a1", "branch", "m", 8, "memcmp", details={"stack": stack}),
+        Finding("b2", "budget", "m"),
+    ]
+    report = Report([Result("audit", "verify", {}, findings, "crashed")], {"target": {"path": "/p/t.toml"}})
+    results = json.loads(to_sarif(report))["runs"][0]["results"]
+    places = [each["locations"][0]["physicalLocation"] for each in results]
+    assert [(each["artifactLocation"]["uri"], each["region"]["startLine"]) for each in places] == [
+        ("tag.c", 7),
+        ("file:///p/t.toml", 1),
+    ]
+    frames = results[0]["stacks"][0]["frames"]
+    assert [each["location"]["logicalLocations"][0]["name"] for each in frames] == ["memcmp", "verify"]
+    lines = ElementTree.fromstring(to_junit(report).encode()).find(".//failure").text.splitlines()
+    assert (lines[1], lines[-1]) == ("    called from verify (tag.c:7)", "crashed")
+
+
 def test_names_stay_text_in_terminals_spreadsheets_and_markdown():
     assert "\x1b" not in to_text(REPORT) + costs.to_text(REPORT)
     row = list(csv.DictReader(costs.to_csv(REPORT).splitlines()))[2]

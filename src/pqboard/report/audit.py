@@ -7,13 +7,18 @@ from pqboard.core.results import Finding, Result
 _FRAMES_SHOWN = 12
 
 
+def frames(finding: Finding) -> list[dict[str, Any]]:
+    """The finding's own place, then its callers'. Only the audit's findings have any."""
+    return _records(finding.details, "stack")
+
+
 def call_stack(finding: Finding) -> list[str]:
     """Who called the function that holds the finding, innermost first."""
-    frames = _records(finding.details, "stack")
-    callers = [f"{frame.get('symbol') or '?'} ({_source(frame)})" for frame in frames[1:]]
+    stack = frames(finding)
+    callers = [f"{frame.get('symbol') or '?'} ({_source(frame)})" for frame in stack[1:]]
     lines = [f"called from {each}" for each in callers[:_FRAMES_SHOWN]]
-    if len(frames) > 1 and frames[0].get("symbol") != finding.symbol:
-        lines.insert(0, f"in {frames[0].get('symbol')}, inlined")
+    if len(stack) > 1 and stack[0].get("symbol") != finding.symbol:
+        lines.insert(0, f"in {stack[0].get('symbol')}, inlined")
     return lines + ([f"and {len(callers) - _FRAMES_SHOWN} more"] if len(callers) > _FRAMES_SHOWN else [])
 
 

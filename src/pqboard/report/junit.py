@@ -2,7 +2,8 @@
 
 from xml.etree import ElementTree
 
-from pqboard.core.results import Report
+from pqboard.core.results import Finding, Report
+from pqboard.report.audit import call_stack, declassified
 from pqboard.report.text import describe, printable, summary, title
 
 
@@ -21,11 +22,17 @@ def to_junit(report: Report) -> str:
             suite, "testcase", classname=f"pqboard.{printable(result.check)}", name=printable(title(result))
         )
         if result.findings:
-            lines = [printable(describe(finding)) for finding in result.findings]
+            lines = [printable(line) for finding in result.findings for line in _lines(finding)]
+            lines += [] if result.unseen is None else [printable(result.unseen)]
             kind = printable(result.findings[0].kind)
             ElementTree.SubElement(case, "failure", type=kind, message=lines[0]).text = "\n".join(lines)
         elif result.unseen is not None:
             ElementTree.SubElement(case, "error", type="inconclusive", message=printable(result.unseen))
-        ElementTree.SubElement(case, "system-out").text = printable(summary(result))
+        notes = [summary(result), *declassified(result)]
+        ElementTree.SubElement(case, "system-out").text = "\n".join(map(printable, notes))
     ElementTree.indent(root)
     return ElementTree.tostring(root, encoding="unicode", xml_declaration=True) + "\n"
+
+
+def _lines(finding: Finding) -> list[str]:
+    return [describe(finding), *(f"    {each}" for each in call_stack(finding))]

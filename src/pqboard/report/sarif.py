@@ -6,11 +6,15 @@ from typing import Any
 from urllib.parse import quote
 
 from pqboard.core.results import Finding, Report, Result
+from pqboard.report.audit import frames
 from pqboard.report.text import title
+
+_SCHEMA = "https://json.schemastore.org/sarif-2.1.0.json"
 
 
 def to_sarif(report: Report) -> str:
-    results = [_result(result, finding) for result in report.results for finding in result.findings]
+    target = (report.provenance.get("target") or {}).get("path")
+    results = [_result(result, finding, target) for result in report.results for finding in result.findings]
     unseen = [
         {
             "level": "error",
@@ -27,7 +31,7 @@ def to_sarif(report: Report) -> str:
     succeeded = bool(report.results) and not unseen
     invocation = {"executionSuccessful": succeeded, "toolExecutionNotifications": unseen}
     run = {"tool": {"driver": driver}, "invocations": [invocation], "results": results}
-    return json.dumps({"version": "2.1.0", "runs": [run]}, indent=1) + "\n"
+    return json.dumps({"$schema": _SCHEMA, "version": "2.1.0", "runs": [run]}, indent=1) + "\n"
 
 
 def _message(text: str) -> dict[str, str]:
@@ -35,22 +39,29 @@ def _message(text: str) -> dict[str, str]:
     return {"text": text.replace("\\", "\\\\").replace("[", "\\[").replace("]", "\\]")}
 
 
-def _result(result: Result, finding: Finding) -> dict[str, Any]:
-    physical: dict[str, Any] = {}
-    if finding.address is not None:
-        physical["address"] = {"absoluteAddress": finding.address}
-    if finding.file:
-        scheme = "file://" if PurePosixPath(finding.file).is_absolute() else ""
-        physical["artifactLocation"] = {"uri": scheme + quote(finding.file)}
-        if finding.line:
-            physical["region"] = {"startLine": finding.line}
-    location: dict[str, Any] = {"logicalLocations": [{"name": finding.symbol or result.function}]}
-    if physical:
-        location["physicalLocation"] = physical
+def _result(result: Result, finding: Finding, target: object) -> dict[str, Any]:
+    stack = frames(finding)
+    # Code scanning refuses a result with no file, so a caller's line or the target file stands in.
+    shown = next((each for each in (finding.to_json(), *stack) if each.get("file")), {"file": target})
+    place = {**shown, "address": finding.address, "symbol": finding.symbol or result.function}
+    stacks = [{"frames": [{"location": _location(each)} for each in stack]}]
     return {
         "ruleId": f"{result.check}/{finding.kind}",
         "level": "error",
         "message": _message(f"{title(result)}: {finding.message}"),
-        "locations": [location],
+        "locations": [_location(place)],
+        **({"stacks": stacks} if stack else {}),
         "partialFingerprints": {"pqboardId/v1": finding.id},
     }
+
+
+def _location(place: dict[str, Any]) -> dict[str, Any]:
+    physical: dict[str, Any] = {}
+    if place.get("address") is not None:
+        physical["address"] = {"absoluteAddress": place["address"]}
+    if file := place.get("file"):
+        scheme = "file://" if PurePosixPath(file).is_absolute() else ""
+        physical["artifactLocation"] = {"uri": scheme + quote(file, errors="surrogateescape")}
+        physical["region"] = {"startLine": place.get("line") or 1}
+    location: dict[str, Any] = {"logicalLocations": [{"name": place.get("symbol") or "?"}]}
+    return location | ({"physicalLocation": physical} if physical else {})
