@@ -94,7 +94,7 @@ class Declassifier:
         self._waiting[back].append((machine.register(thumb.SP), action))
 
     def _is_looping(self, rule: Declassification) -> bool:
-        """A jump back to a function's first instruction is no call: the registers hold other things by then."""
+        """A jump back to a function's first instruction is no call: its arguments are gone by then."""
         core, elf = self._machine.native.core, self._machine.elf
         if not core.instructions or core.previous.kind & self._machine.lib.IS_CALL:
             return False
