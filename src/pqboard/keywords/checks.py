@@ -76,6 +76,8 @@ def _run(
     wanted = TypeInfo.from_type_hint(Verdict).convert(expect, name="expect")
     parameters = inspect.signature(check).parameters
     for name, value in options.items():
+        if name == "functions":
+            raise InputError("name the functions after the target, with no 'functions='")
         if name not in parameters:
             raise InputError(f"{check.__name__} has no option '{name}'{suggestion(name, parameters)}")
         options[name] = TypeInfo.from_type_hint(parameters[name].annotation).convert(value, name=name)
