@@ -117,6 +117,16 @@ def test_a_campaign_that_could_find_nothing_is_inconclusive(tmp_path, body, toml
     assert cause in result.unseen
 
 
+def test_a_refusal_that_only_leaves_an_output_alone_can_pass(tmp_path):
+    toml = '[[function]]\nname = "f"\nargs = [{ role = "output", bytes = 4 }, { value = 1 }, { value = 2 }]'
+    once, tail = "cmp r1, r2; bne 1f;", "str r1, [r0]; 1: bx lr; udf #0"
+    result = run(assembled_target(tmp_path, once + tail, toml))
+    assert (result.verdict, result.unseen) == ("finding", None)
+    assert "give the output an `equals`" in run(assembled_target(tmp_path, 2 * once + tail, toml)).unseen
+    toml = toml.replace("bytes = 4", 'bytes = 4, equals = { hex = "00000000" }')
+    assert run(assembled_target(tmp_path, 2 * once + tail, toml)).verdict == "pass"
+
+
 def test_a_zeroed_reply_is_found(tmp_path):
     source = '#include "se.h"\nint f(uint8_t *out) { return se_random(out, 16); }'
     result = run(

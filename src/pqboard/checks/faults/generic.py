@@ -36,11 +36,17 @@ class _GenericRules:
             return None
         if any(value != self._values[name] for name, value in self._split(clean).items()):
             return None
-        if ok is None:
-            return "the call changes no buffer and the target names no `ok`, so no fault could be a finding"
+        outputs = [each for each in self._buffers if each.role == "output"]
+        if any(each.equals is not None for each in outputs):
+            return None
+        status = "the target names no `ok`" if ok is None else "returns `ok`"
+        cause = f"the call changes no buffer and {status}, so "
+        if outputs:
+            return (
+                cause + "it may have returned early; if that is how it refuses, give the output an `equals`"
+            )
         return (
-            "the call returns `ok` and changes no buffer, so no fault could be a finding; "
-            "give it inputs that it must refuse"
+            cause + "no fault could be a finding" + "; give it inputs that it must refuse" * (ok is not None)
         )
 
     def classify(self, clean: Answer, answers: Sequence[Answer]) -> list[str]:

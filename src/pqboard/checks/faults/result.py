@@ -45,7 +45,7 @@ def describe(
         "listed": [each.to_json() for each in listed],
         "fault_map": _fault_map(campaign.target.elf, tally),
     }
-    unseen = laboratory.rules.blind_spot(laboratory.clean)
+    unseen = None if findings else laboratory.rules.blind_spot(laboratory.clean)
     if trials == fields["vacuous_trials"]:
         unseen = (
             f"the call has nothing that a {' or '.join(each.label for each in models)} fault could change"
