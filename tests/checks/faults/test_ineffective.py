@@ -68,3 +68,18 @@ def test_a_function_with_no_secret_is_inconclusive(tmp_path):
 def test_a_secret_that_is_never_read_is_inconclusive(tmp_path):
     (result,) = analyse(assembled_target(tmp_path, "str r0, [r0]; bx lr", ARGUMENTS)).results
     assert "'key' is never read" in result.unseen
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_byte_that_is_zero_for_one_secret_in_256_is_found(tmp_path, seed):
+    body = "".join(f"ldrb r2, [r1, #{at}]; adds r3, r3, r2;" for at in range(4)) + "str r3, [r0]; bx lr"
+    target = assembled_target(tmp_path, body, "stack_bytes = 1024\n" + ARGUMENTS)
+    report = pqboard.faults(target, seed=seed, jobs=1, ineffective=True)
+    assert any(each.details["instruction"].startswith("ldrb") for each in report.findings)
+    assert pqboard.replay(report, report.findings[0].id).recurred
+
+
+def test_crashes_alone_are_no_view_of_the_result(tmp_path):
+    toml = 'stack_bytes = 1024\n[[function]]\nname = "f"\nargs = [{ role = "secret", bytes = 4 }]'
+    (result,) = analyse(assembled_target(tmp_path, "ldr r0, [r0]; and r0, #1; bx lr", toml)).results
+    assert "changes no buffer" in result.unseen

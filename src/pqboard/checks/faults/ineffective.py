@@ -133,13 +133,17 @@ def _learn(
             outcomes["ineffective"] += int(np.sum(quiet))
             evidence.is_quiet = np.column_stack([evidence.is_quiet, *quiet])
             evidence.secrets = np.column_stack([evidence.secrets, *secrets])
-            if total == _ROUNDS[0]:
-                evidence.keep(evidence.is_quiet.sum(1) % total > 0)
-                varying = _first_of_each_instruction(subject, evidence)
-            if not varying or total == _ROUNDS[-1]:
-                break
-            _halve(evidence, _ROUND_WORK // (total * len(subject.path)))
             bar.update()
+            is_last, affordable = total == _ROUNDS[-1], _ROUND_WORK // (total * len(subject.path))
+            if not varying:
+                varies = evidence.is_quiet.sum(1) % total > 0
+                if not (varies.any() or is_last or len(varies) > affordable):
+                    continue  # zeroing a byte is ineffective for one secret in 256
+                evidence.keep(varies)
+                varying = _first_of_each_instruction(subject, evidence)
+            if not varying or is_last:
+                break
+            _halve(evidence, affordable)
     return outcomes, varying
 
 
@@ -153,7 +157,8 @@ def _doubt(campaign: Campaign, outcomes: dict[str, int], varying: int) -> str | 
     if not outcomes["effective"]:
         return "no fault had any effect on the outputs, so none could be told apart"
     require_varied_inputs_read(Harness(campaign.target, campaign.function, campaign.seed))
-    return None
+    laboratory = laboratory_for(campaign)
+    return laboratory.rules.blind_spot(laboratory.clean)
 
 
 def _standardised(rows: Bits) -> NDArray[np.float64]:
