@@ -5,9 +5,9 @@ from dataclasses import replace
 
 from pqboard.api.targets import TargetLike, as_target
 from pqboard.checks.leakage.campaign import MAX_NOISE, Campaign
-from pqboard.checks.leakage.export import export_paths, export_traces
+from pqboard.checks.leakage.export import export_paths, export_traces, require_room
 from pqboard.checks.leakage.replay import replay_leak, replay_ragged
-from pqboard.checks.leakage.tvla import FEWEST_FOR_A_FINDING, MAX_TRACES, examine
+from pqboard.checks.leakage.tvla import FEWEST_FOR_A_FINDING, MAX_TRACES, default_traces, examine
 from pqboard.checks.runner import run_check
 from pqboard.core.errors import InputError
 from pqboard.core.files import StrPath, require_writable
@@ -51,11 +51,14 @@ def leakage(
 
         def one(function: Function) -> Result:
             campaign = Campaign(chosen, function, number, models, float(noise), order, zero_masks)
-            result = examine(campaign, workers, traces)
+            count = traces or default_traces(campaign)
+            if export is not None:
+                require_room(campaign, count, export)
+            result = examine(campaign, workers, count)
             if export is not None and any(each.kind == "ragged" for each in result.findings):
                 note(f"{export}: not written, since the traces take different paths")
             elif export is not None:
-                export_traces(campaign, workers, result.fields["traces"], export)
+                export_traces(campaign, workers, count, export)
             return result
 
         return run_check("leakage", chosen, functions, number, one)

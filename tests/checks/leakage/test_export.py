@@ -54,8 +54,9 @@ def test_ragged_traces_leave_the_file_alone(tmp_path, traces):
     assert not [*tmp_path.glob(".pqboard-*"), *tmp_path.glob("t.*.npy")]
 
 
-def test_an_export_over_the_limit_is_refused(tmp_path, monkeypatch):
+def test_an_export_over_the_limit_is_refused_before_the_test(tmp_path, monkeypatch):
+    monkeypatch.setattr("pqboard.checks.leakage.tvla.measure", None)
     monkeypatch.setattr(export, "MAX_EXPORT_BYTES", 1000)
-    with pytest.raises(pqboard.InputError, match="over the limit of 1,000"):
+    with pytest.raises(pqboard.InputError, match="4,816 bytes are over the limit of 1,000"):
         exported(tmp_path, "t.trs")
     assert not (tmp_path / "t.trs").exists()

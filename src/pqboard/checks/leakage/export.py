@@ -8,10 +8,11 @@ from typing import BinaryIO
 
 import numpy as np
 
-from pqboard.checks.leakage.campaign import STEPS_PER_BIT, Campaign, scope_for
+from pqboard.checks.leakage.campaign import Campaign, scope_for
 from pqboard.core.errors import Inconclusive, InputError
 from pqboard.core.files import StrPath, atomic_output, user_path
 from pqboard.core.progress import progress
+from pqboard.core.target import Argument
 from pqboard.core.workers import Workers
 from pqboard.engine.probes import MODELS, PLACES
 
@@ -42,31 +43,50 @@ def export_paths(path: StrPath) -> dict[str, Path]:
     return {"traces": traces} | {name: traces.with_suffix(f".{name}.npy") for name in beside}
 
 
-def export_traces(campaign: Campaign, workers: Workers, traces: int, path: StrPath) -> None:
-    """A trace's inputs are its class, then each buffer in which the classes differ, unshared."""
-    paths, scope = export_paths(path), scope_for(campaign)
-    (first_inputs, first_samples), width = _acquire((campaign, range(1))), int(scope.chosen.sum())
-    row_bytes = first_inputs.nbytes + first_samples.nbytes
+def require_room(campaign: Campaign, traces: int, path: StrPath) -> None:
+    """Refuses an export that is too large, before a test has spent its time."""
+    input_bytes, row_bytes = _sizes(campaign)
     if traces * row_bytes > MAX_EXPORT_BYTES:
         raise InputError(f"{path}: {traces * row_bytes:,} bytes are over the limit of {MAX_EXPORT_BYTES:,}")
-    if "inputs" not in paths and first_inputs.nbytes > _MAX_TRS_DATA_BYTES:
+    if "inputs" not in export_paths(path) and input_bytes > _MAX_TRS_DATA_BYTES:
         raise InputError(f"{path}: a .trs holds at most {_MAX_TRS_DATA_BYTES:,} bytes of input; use .npy")
+
+
+def export_traces(campaign: Campaign, workers: Workers, traces: int, path: StrPath) -> None:
+    """A trace's inputs are its class, then each buffer in which the classes differ, unshared."""
+    paths, width, dtype = export_paths(path), int(scope_for(campaign).chosen.sum()), _sample_type(campaign)
+    input_bytes, row_bytes = _sizes(campaign)
     with ExitStack() as stack:
         files = {name: stack.enter_context(atomic_output(each)) for name, each in paths.items()}
         columns = _columns(campaign)
         _write_npy_header(files["samples"], columns.dtype, columns.shape)
         files["samples"].write(columns.tobytes())
         if "inputs" in files:
-            _write_npy_header(files["traces"], first_samples.dtype, (traces, width))
-            _write_npy_header(files["inputs"], first_inputs.dtype, (traces, first_inputs.nbytes))
+            _write_npy_header(files["traces"], dtype, (traces, width))
+            _write_npy_header(files["inputs"], np.dtype(np.uint8), (traces, input_bytes))
         else:
-            files["traces"].write(_trs_header(traces, width, first_samples.dtype, first_inputs.nbytes))
+            files["traces"].write(_trs_header(traces, width, dtype, input_bytes))
         for inputs, samples in _batches(campaign, workers, traces, row_bytes):
             if "inputs" in files:
                 files["inputs"].write(inputs.tobytes())
                 files["traces"].write(samples.tobytes())
             else:
                 files["traces"].write(np.hstack((inputs, samples.view(np.uint8))).tobytes())
+
+
+def _sample_type(campaign: Campaign) -> np.dtype:
+    return np.dtype("<f4" if campaign.noise else np.int8)
+
+
+def _varied(campaign: Campaign) -> list[Argument]:
+    names = {change.name for changes in campaign.function.classes for change in changes}
+    return [each for each in campaign.function.everything if each.name in names]
+
+
+def _sizes(campaign: Campaign) -> tuple[int, int]:
+    """The bytes of one trace's inputs, and of those with its samples."""
+    input_bytes = 1 + sum(each.size for each in _varied(campaign))
+    return input_bytes, input_bytes + int(scope_for(campaign).chosen.sum()) * _sample_type(campaign).itemsize
 
 
 def _batches(
@@ -83,15 +103,15 @@ def _batches(
 def _acquire(task: tuple[Campaign, range]) -> tuple[np.ndarray, np.ndarray]:
     campaign, indices = task
     scope = scope_for(campaign)
-    varied = {change.name for changes in scope.classes for change in changes}
-    names = [each.name for each in campaign.function.everything if each.name in varied]
+    names = [each.name for each in _varied(campaign)]
     rows, inputs = np.zeros((len(indices), scope.tracer.samples), np.int16), bytearray()
     for row, index in zip(rows, indices, strict=True):
         if scope.trace(row, 0, index):
             raise Inconclusive("the traces take different paths, so they were not exported")
         inputs += bytes([index % 2]) + b"".join(scope.harness.values[name] for name in names)
-    chosen = rows.compress(scope.chosen, axis=1)
-    samples = chosen.astype("<f4") / STEPS_PER_BIT if campaign.noise else chosen.astype(np.int8)
+    samples = rows.compress(scope.chosen, axis=1).astype(_sample_type(campaign))
+    if campaign.noise:
+        samples /= campaign.unit
     return np.frombuffer(inputs, np.uint8).reshape(len(indices), -1), samples
 
 

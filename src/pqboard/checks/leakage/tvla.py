@@ -60,13 +60,13 @@ def require_pairable(scope: Scope) -> None:
         )
 
 
-def examine(campaign: Campaign, workers: Workers, traces: int | None) -> Result:
+def examine(campaign: Campaign, workers: Workers, traces: int) -> Result:
     scope, name = scope_for(campaign), campaign.function.name
     require_varied_inputs_read(scope.harness)
     require_pairable(scope)
     if not scope.chosen.any():
         raise Inconclusive("it writes nothing, so its traces are empty")
-    traces, needed = traces or default_traces(campaign), traces_needed(campaign)
+    needed = traces_needed(campaign)
     missed = "an unmasked bit" if campaign.order == 1 else "a bit in two shares"
     unseen = f"{traces:,} traces could miss {missed}; it takes {needed:,}" if traces < needed else None
     if traces < FEWEST_FOR_A_FINDING:
