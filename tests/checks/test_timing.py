@@ -117,6 +117,18 @@ def test_secrets_in_registers_and_two_constant_classes(tmp_path):
     assert results[1].findings[0].address == target.elf.symbol("slot").address + 4
 
 
+def test_a_secret_in_flash_is_put_back_between_the_classes(tmp_path):
+    source = assembly(
+        f="ldr r0, =stored; ldrb r0, [r0]; cbz r0, 1f; nop.w; nop.w; nop.w; 1: bx lr; stored: .word 0"
+    )
+    toml = """[[function]]
+name = "f"
+buffers = [{ name = "key", role = "secret", symbol = "stored", hex = "00" }]
+classes = [{}, { key = { hex = "01" } }]"""
+    result = timing(make_target(tmp_path, source, toml, suffix=".S"), "f", 100)
+    assert (result.verdict, result.fields["unequal_pairs"]) == ("finding", 50)
+
+
 def test_jobs_do_not_change_the_result(path):
     assert timing(path, "early_exit", 5000) == timing(path, "early_exit", 5000, jobs=2)
 

@@ -61,7 +61,8 @@ class Harness:
         for each in self.arguments.values():
             if each.role == "random":
                 self.values[each.name] = bytes(each.size) if zero_masks else self._draw(each, "mask", *labels)
-            if each.shares or self.values[each.name] is not self.fixed[each.name]:
+            # A variable of the ELF may be in flash, which no snapshot holds.
+            if each.shares or each.address is not None or self.values[each.name] is not self.fixed[each.name]:
                 self._store(each, labels, zero_masks)
         self.run_steps(self.function.prepare, "prepare")
         machine.enter(
