@@ -266,6 +266,12 @@ def test_a_leak_past_the_declared_end_of_a_secret_is_found(program):
     assert "reads past the 3 bytes of 'key'" in result.unseen
 
 
+@pytest.mark.parametrize(("ok", "is_said"), [(0, False), (1, True)])
+def test_the_summary_says_if_no_call_succeeded(program, ok, is_said):
+    result = program.audit("early", SECRET + ", { value = 16 }", f"ok = {ok}")
+    assert ("no call returned `ok`" in result.fields["summary"]) == is_said
+
+
 def test_a_crash_does_not_lose_the_findings_before_it(program):
     result = program.audit("leak_then_crash")
     assert (result.verdict, "crashed" in result.unseen) == ("finding", True)

@@ -9,7 +9,7 @@ from pqboard.checks.audit.secrets import OVERRUN, TaintedHarness
 from pqboard.core.errors import Inconclusive
 from pqboard.core.results import Result
 from pqboard.core.target import Change, Function, Reference, Target
-from pqboard.engine.machine import Machine
+from pqboard.engine.machine import Call, Machine
 
 DEFAULT_INPUTS = 4
 MAX_INPUTS = 100_000
@@ -17,10 +17,10 @@ MAX_INPUTS = 100_000
 
 def examine(target: Target, function: Function, seed: int, inputs: int) -> Result:
     harness = TaintedHarness(target, function, seed)
-    problems, executed = [], 0
+    problems, calls = [], []
     try:
         for number in range(inputs):
-            executed += _call(harness, number)
+            calls.append(_call(harness, number))
     except Inconclusive as problem:
         problems.append(str(problem))
     read = harness.leaks.names(harness.tracker.native.labels_read)
@@ -32,24 +32,28 @@ def examine(target: Target, function: Function, seed: int, inputs: int) -> Resul
     problems += _not_understood(harness)
     fields = {
         "inputs": inputs,
-        "instructions_executed": executed,
+        "instructions_executed": sum(each.instructions for each in calls),
         **reach(harness.machine, harness.tracker),
         "secrets": read,
         "declassified": harness.declassifier.listing(),
     }
     fields["summary"] = _summary(fields)
+    if calls and function.ok is not None and all(each.returned != function.ok for each in calls):
+        fields["summary"] += (
+            "; no call returned `ok`"  # right for a wrong tag, but also a sign of an early exit
+        )
     findings = harness.leaks.findings(harness.machine, function)
     return Result("audit", function.name, fields, findings, "; ".join(problems) or None)
 
 
-def _call(harness: TaintedHarness, number: int) -> int:
+def _call(harness: TaintedHarness, number: int) -> Call:
     """The two classes take turns. After one call of each, free public buffers vary too, to reach more."""
     changes = harness.function.classes[number % 2]
     more = tuple(_free_buffers(harness.function, changes)) if number >= 2 else ()
     if not more:
-        return harness.call(changes, "audit", number).instructions
+        return harness.call(changes, "audit", number)
     harness.stage(changes + more, "audit", number)
-    return harness.finish(verify=False).instructions
+    return harness.finish(verify=False)
 
 
 def _free_buffers(function: Function, changes: tuple[Change, ...]) -> Iterator[Change]:
