@@ -98,6 +98,7 @@ def test_paths_are_relative_to_the_file_or_to_home(folder, monkeypatch):
         ("ok = 0", "ok = 0\nOK = 1", "'ok' is given twice"),
         ("ok = 0", "ok = ", "not valid TOML.*line 6"),
         ('"key"', "“key”", "straight quotes"),
+        ("ok = 0", "ok =\xa00", "line 6.*no-break spaces"),
         ("[[function]]", "[function]", r"write \[\[function\]\]"),
         ("eeff", "eef", "pairs of hex digits"),
         ("hex =", "bytes = 8, hex =", "'bytes' is 8, but the value given has 16"),

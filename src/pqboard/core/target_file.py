@@ -73,6 +73,7 @@ def parse_toml(text: str, name: str) -> dict[str, Any]:
         return tomllib.loads(text)
     except (ValueError, RecursionError) as error:
         hint = "; use straight quotes" if re.search("[“”‘’]", text) else ""
+        hint = hint or ("; replace the no-break spaces with plain ones" if "\xa0" in text else "")
         hint = hint or ("; write paths with /" if re.search(r'"[^"\n]*\\', text) else "")
         raise InputError(f"{name}: not valid TOML: {error}{hint}") from None
 

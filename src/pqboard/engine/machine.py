@@ -287,6 +287,7 @@ class Machine:
             region = self.memory.region(address, count)
             if count and not (region and region.writable):
                 cause = f"the stand-in for {stub.symbol} cannot write {count:,} bytes at 0x{address:08x}"
+                cause += '; for a 64-bit count, write "random64"' if stub.registers == (0, 1) else ""
                 raise CallFailed("crash", self.elf.locate(stub.address), cause, address)
             self.memory.write(address, seeded_bytes(count, self._seed, "stub", self.draws))
             self.draws += 1
