@@ -40,6 +40,7 @@ def machine(tmp_path_factory):
         undefined="nop; udf #1",
         lsll="nop; .inst.w 0xea52334f; bx lr",
         csel="nop; .inst.w 0xea508001; bx lr",
+        short_list="nop; .inst.w 0xe8a00200; bx lr",
         recurse="push {r4, lr}; bl recurse",
         sleep="wfi; yield; wfe; movs r0, #7; bx lr",
         floating="vmov s0, r0; vcvt.f32.u32 s0, s0; vmul.f32 s0, s0, s0;"
@@ -111,6 +112,7 @@ def test_the_path_marks_skipped_slots_and_the_profile_adds_up(machine):
         ("undefined", 0, 2, "udf"),
         ("lsll", 0, 2, "not a Cortex-M33 instruction.*-mcpu=cortex-m33"),
         ("csel", 0, 2, "not a Cortex-M33 instruction"),
+        ("short_list", 0, 2, "`undefined 0xa0e80002` is not"),
         ("recurse", 0, 0, "stack may have overflowed"),
         ("spin", 0, 0, "endless loop"),
     ],

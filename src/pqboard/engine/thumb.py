@@ -107,6 +107,12 @@ def _is_v8_1(code: bytes) -> bool:
     return len(code) == 4 and code[1] == 0xEA and code[0] >> 4 == 5 and (code[2] & 13 == 13 or code[3] > 127)
 
 
+def _is_short_list(code: bytes) -> bool:
+    """A wide LDM or STM of fewer than two registers is unpredictable, and Unicorn refuses it."""
+    is_multiple = len(code) == 4 and code[1] & 0xFE == 0xE8 and not code[0] & 0x40
+    return is_multiple and int.from_bytes(code[2:]).bit_count() < 2
+
+
 def _spell(code: bytes, address: int) -> tuple[str, str]:
     # Capstone would carry an IT block's conditions over to whatever it is shown next.
     if len(code) == 2 and code[1] == 0xBF and code[0] & 15:
@@ -119,7 +125,7 @@ def _spell(code: bytes, address: int) -> tuple[str, str]:
         _local.capstone.syntax = capstone.CS_OPT_SYNTAX_NOREGNAME
     for _, _, mnemonic, operands in _local.capstone.disasm_lite(code, address, 1):
         is_obsolete = mnemonic.startswith(("fldm", "fstm"))
-        if not (is_obsolete or _is_neon(code) or _is_v8_1(code)):
+        if not (is_obsolete or _is_neon(code) or _is_v8_1(code) or _is_short_list(code)):
             return mnemonic, operands.lower()
     return "undefined", "0x" + code.hex()
 
