@@ -124,7 +124,8 @@ def _learn(
     evidence: _Evidence, subject: Subject, probe: Callable[[int], Probe], workers: Workers
 ) -> tuple[dict[str, int], _Examples]:
     """Try ever fewer faults on ever more profiles. Returns the counts, and where the outcome varies."""
-    outcomes, varying = {"effective": 0, "ineffective": 0}, {}
+    outcomes = {"effective": 0, "ineffective": 0}
+    varying: _Examples = {}
     with progress(f"ineffective faults {subject.harness.function.name}", len(_ROUNDS), "rounds") as bar:
         for total in _ROUNDS:
             numbers = range(evidence.secrets.shape[1] + 1, total + 1)
