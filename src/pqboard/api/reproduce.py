@@ -47,7 +47,7 @@ def reproduce(
 ) -> list[Experiment]:
     """Run the paper's experiments and their tuned counterparts, and write one page of them to `out`.
 
-    Samples are small unless `full`, which takes 100,000 timings and traces and the default campaigns of `cca`.
+    Samples are small unless `full`, which takes 100,000 timings and traces, and more faults of `cca`.
     `json` also saves the results, for `replay` and `report`.
     """
     for path in (out, json):
