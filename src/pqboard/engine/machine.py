@@ -80,6 +80,7 @@ class Machine:
         self.has_mailbox = is_free(secure_element.BASE, secure_element.BASE + secure_element.SIZE)
         self.uc = self._open_unicorn()
         self._blank_context = self.uc.context_save()
+        self.stubs = {stub.address: stub for stub in environment.stubs}
         for stub in environment.stubs:
             self._install(stub)
 

@@ -159,12 +159,13 @@ def test_what_the_interpreter_lacks_runs_on_unicorn(tmp_path):
         assert "return" in assert_both_ways_agree(each)
 
 
-def test_stubs(tmp_path):
+@pytest.mark.parametrize(("kind", "count"), [("random", "r1"), ("random64", "r2")])
+def test_stubs(tmp_path, kind, count):
     body = (
-        "push {r4, lr}; mov r4, r0; movs r1, #4; bl draw; adds r0, r4, #4; movs r1, #4; bl draw;"
+        f"push {{r4, lr}}; mov r4, r0; movs {count}, #4; bl draw; adds r0, r4, #4; movs {count}, #4; bl draw;"
         "bl ready; str r0, [r4, #8]; pop {r4, pc}"
     )
-    toml = 'stubs = { draw = "random", ready = 5 }\n' + ONE_OUTPUT
+    toml = f'stubs = {{ draw = "{kind}", ready = 5 }}\n' + ONE_OUTPUT
     laboratory = laboratory_of(assembled_target(tmp_path, body, toml, draw="udf #0", ready="udf #1"))
     assert laboratory.rig.obstacle is None
     assert assert_both_ways_agree(laboratory) >= {"correct", "return", "crash"}

@@ -11,7 +11,6 @@ from pqboard.engine.machine import Machine
 
 # Flags are always compared, so they are left out of the register sets.
 _PLAIN_REGISTERS = (1 << thumb.APSR) - 1 & ~(1 << thumb.PC)
-_STUB_READS = thumb.register_set((0, 1, thumb.LR))
 
 
 class Program:
@@ -59,14 +58,15 @@ class Program:
         indices = self.indices[region.start]
         while pc < region.end and not indices[(pc - region.start) // 2]:
             code = machine.code.bytes_at(pc)
-            instruction, is_stub = thumb.decode(code), pc in machine.watchers
+            instruction, stub = thumb.decode(code), machine.stubs.get(pc)
+            reads = thumb.register_set((*stub.registers, thumb.LR)) if stub else instruction.reads
             facts = {
                 "pc": pc,
-                "reads": (_STUB_READS if is_stub else instruction.reads) & _PLAIN_REGISTERS,
+                "reads": reads & _PLAIN_REGISTERS,
                 "writes": instruction.writes & _PLAIN_REGISTERS,
                 "quiet_in_it": len(code) == 2 and instruction.name not in ("cmp", "cmn", "tst"),
             }
-            op = operation("stub") if is_stub else translate(code, pc)
+            op = operation("stub") if stub else translate(code, pc)
             indices[(pc - region.start) // 2] = self._append(op, facts)
             pc += len(code)
             if instruction.writes >> thumb.PC & 1:

@@ -16,7 +16,7 @@ class Tape:
 
     def __init__(self, machine: Machine, program: Program, rig: Any) -> None:
         self._machine, self._rig, self._lib = machine, rig, machine.lib
-        self._events: list[dict[str, int]] = []
+        self._events: list[dict[str, Any]] = []
         self._transfers: list[tuple[int, int, int, int, bytes]] = []
         self._states = [self._state()]  # before each event, and at the end
         self._is_recording = True
@@ -50,15 +50,11 @@ class Tape:
         first = len(self._transfers)
         answer = self._stand_in(address) if kind == lib.REQUEST_STUB else self._mail(kind, address, value)
         if self._is_recording:
-            r, count = rig.cpu.state.r, len(self._transfers) - first
-            event = {
-                "kind": kind,
-                "address": address,
-                "value": value,
-                "answer": answer,
-                "r0": r[0],
-                "r1": r[1],
-            }
+            count = len(self._transfers) - first
+            event: dict[str, Any] = {"kind": kind, "address": address, "value": value, "answer": answer}
+            if kind == lib.REQUEST_STUB:
+                event["registers"] = machine.stubs[address].registers
+                event["arguments"] = [rig.cpu.state.r[each] for each in event["registers"]]
             self._events.append({**event, "first_transfer": first, "transfer_count": count})
             self._states.append(self._state())
         return answer
@@ -85,8 +81,8 @@ class Tape:
     def _stand_in(self, address: int) -> int:
         machine, r = self._machine, self._rig.cpu.state.r
         written: list[tuple[int, int]] = []
-        machine.set_register(0, r[0])
-        machine.set_register(1, r[1])
+        for register in machine.stubs[address].registers:
+            machine.set_register(register, r[register])
         machine.on_random = lambda start, count: written.append((start, count))
         try:
             machine.watchers[address]()

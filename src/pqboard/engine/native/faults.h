@@ -23,7 +23,7 @@ struct transfer {
 };
 struct event {
     uint32_t kind, address, value, answer;
-    uint32_t r0, r1; /* a stub's arguments */
+    uint32_t registers[2], arguments[2]; /* which a stub reads, and what they held */
     uint32_t first_transfer, transfer_count;
 };
 

@@ -29,7 +29,8 @@ static bool play_event(struct rig *rig, const struct event *event, int kind, uin
 {
     const uint32_t *r = rig->cpu.state.r;
     if (event->kind != (uint32_t)kind || event->address != address || event->value != value) return false;
-    if (kind == REQUEST_STUB && (r[0] != event->r0 || r[1] != event->r1 || rig->message_differs)) return false;
+    for (int i = 0; kind == REQUEST_STUB && i < 2; i++)
+        if (r[event->registers[i]] != event->arguments[i] || rig->message_differs) return false;
     const struct transfer *t = rig->transfers + event->first_transfer, *end = t + event->transfer_count;
     for (; t < end; t++)
         if (!play_transfer(rig, t)) return false;
