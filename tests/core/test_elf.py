@@ -32,6 +32,15 @@ def test_symbols_lines_and_sizes(elf):
     assert pickle.loads(pickle.dumps(elf)) == elf
 
 
+@pytest.mark.parametrize("compiler", [None, "clang"])
+def test_an_intrinsic_is_at_the_line_that_uses_it(tmp_path, compiler):
+    source = "#include <arm_acle.h>\nvoid add(int x, int y, int *z) {\n    *z = __uadd8(x, y);\n}\n"
+    elf = load_elf(compile_elf(source, tmp_path, compiler=compiler))
+    where = elf.locate(elf.symbol("add").address)
+    assert (where.symbol, where.file, where.line) == ("add", "program.c", 3)
+    assert elf.frames(where.address) == [where]
+
+
 def test_a_label_in_assembly_with_no_sizes_is_not_a_function(tmp_path):
     source = assembly(first="nop; again: subs r0, #1; bne again; bx lr", second="top: bx lr")
     elf = load_elf(compile_elf(source, tmp_path, suffix=".S"))

@@ -4,6 +4,7 @@ import bisect
 import functools
 import hashlib
 import io
+import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
@@ -18,6 +19,7 @@ from pqboard.core.source_lines import SourceLines
 MAX_ELF_BYTES = 128 << 20
 MAX_LOADED_BYTES = 256 << 20
 
+_INTRINSICS_HEADER = re.compile(r"(^|[/\\])(arm_acle|cmsis_(gcc|clang|armclang)\w*)\.h$")
 _EXECUTE, _WRITE = 1, 2
 _SECTION_WRITE, _SECTION_ALLOC = 1, 2
 _M_PROFILE = ord("M")
@@ -143,9 +145,23 @@ class Elf:
         return None if 0 < nearest.size <= address - nearest.address else nearest
 
     def locate(self, address: int) -> Location:
+        """The function and the source line there. An intrinsic's line is the one that uses it."""
         function = self.function_at(address)
         file, line = self.lines.find(address) or (None, None)
+        if _is_intrinsic(file):
+            innermost = self.frames(address)[0]
+            file, line = innermost.file, innermost.line
         return Location(address, function.name if function else None, file, line)
+
+    def frames(self, address: int) -> list[Location]:
+        """One for the function there, after one for each call that was inlined into it, but intrinsics."""
+        function, frames = self.function_at(address), list[Location]()
+        file, line = self.lines.find(address) or (None, None)
+        for copy in self.debug.inlined_at(address):
+            if frames or not _is_intrinsic(file):
+                frames.append(Location(address, copy.name, file, line))
+            file, line = copy.file, copy.line
+        return [*frames, Location(address, function.name if function else None, file, line)]
 
     @functools.cached_property
     def functions(self) -> list[Symbol]:
@@ -252,3 +268,7 @@ def _parse(data: bytes, name: str) -> Elf:
 def load_elf(path: StrPath) -> Elf:
     """Read an image; InputError says why a file is not a linked Cortex-M ELF."""
     return _parse(read_bytes(path, MAX_ELF_BYTES), str(path))
+
+
+def _is_intrinsic(file: str | None) -> bool:
+    return bool(file and _INTRINSICS_HEADER.search(file))

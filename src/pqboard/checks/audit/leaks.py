@@ -4,7 +4,6 @@ from dataclasses import asdict, dataclass
 from typing import Any
 
 from pqboard.checks.runner import finding_at
-from pqboard.core.elf import Elf, Location
 from pqboard.core.errors import Inconclusive
 from pqboard.core.results import Finding
 from pqboard.core.target import Function
@@ -60,7 +59,7 @@ class Leaks:
         for (pc, kind), leak in self._met.items():
             text, names = machine.code.text(pc), self.names(leak.labels)
             message = f"{leak.wording.format(text)} depends on {listed(names)}"
-            stack = [frame for each in (pc, *leak.calls) for frame in _frames(machine.elf, each)]
+            stack = [asdict(frame) for each in (pc, *leak.calls) for frame in machine.elf.frames(each)]
             details: dict[str, Any] = {"instruction": text, "secrets": names, "stack": stack}
             findings.append(finding_at(machine.elf, "audit", function, kind, pc, message, **details))
         return findings
@@ -68,13 +67,3 @@ class Leaks:
 
 def listed(names: list[str]) -> str:
     return " and ".join(f"'{name}'" for name in names)
-
-
-def _frames(elf: Elf, address: int) -> list[dict[str, Any]]:
-    """One frame for the function there, after one for each call that was inlined into it."""
-    where, frames = elf.locate(address), []
-    file, line = where.file, where.line
-    for copy in elf.debug.inlined_at(address):
-        frames.append(Location(address, copy.name, file, line))
-        file, line = copy.file, copy.line
-    return [asdict(each) for each in (*frames, Location(address, where.symbol, file, line))]
