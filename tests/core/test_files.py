@@ -1,6 +1,7 @@
 import os
 import threading
 
+import filelock
 import pytest
 
 from pqboard import InputError, ToolError
@@ -91,3 +92,13 @@ def test_an_unusable_cache_names_the_setting(tmp_path, monkeypatch):
     monkeypatch.setenv("PQBOARD_CACHE", "x" * 300)
     with pytest.raises(ToolError, match="PQBOARD_CACHE moves it"):
         cached("thing", print)
+
+
+def test_a_long_wait_for_another_run_is_explained(tmp_path, monkeypatch):
+    monkeypatch.setenv("PQBOARD_CACHE", str(tmp_path))
+    other, notes = filelock.FileLock(tmp_path / "thing.lock"), []
+    other.acquire()
+    monkeypatch.setattr("pqboard.core.assets._SILENT_WAIT_SECONDS", 0)
+    monkeypatch.setattr("pqboard.core.assets.note", lambda text: (notes.append(text), other.release()))
+    assert cached("thing", lambda folder: (folder / "made").touch()).joinpath("made").exists()
+    assert notes == [f"waiting for another pqboard, which is filling {tmp_path / 'thing'}"]

@@ -3,6 +3,7 @@
 import os
 import shutil
 from collections.abc import Callable
+from contextlib import AbstractContextManager
 from pathlib import Path
 
 import filelock
@@ -10,9 +11,11 @@ import platformdirs
 
 from pqboard.core.errors import ToolError
 from pqboard.core.files import user_path
+from pqboard.core.progress import note
 
 _PACKAGE = Path(__file__).resolve().parents[1]
 _COMPLETE = ".complete"
+_SILENT_WAIT_SECONDS = 5.0
 
 
 def asset_path(*parts: str) -> Path:
@@ -39,7 +42,7 @@ def cached(name: str, fill: Callable[[Path], None]) -> Path:
         return folder
     try:
         folder.parent.mkdir(parents=True, exist_ok=True)
-        with filelock.FileLock(f"{folder}.lock"):
+        with _lock(folder):
             if not is_cached(name):
                 # Filled in place, since installers record their prefix; the marker comes last.
                 shutil.rmtree(folder, ignore_errors=True)
@@ -49,3 +52,12 @@ def cached(name: str, fill: Callable[[Path], None]) -> Path:
     except OSError as error:
         raise ToolError(f"cannot fill the cache at {folder}: {error}; PQBOARD_CACHE moves it") from error
     return folder
+
+
+def _lock(folder: Path) -> AbstractContextManager[object]:
+    lock = filelock.FileLock(f"{folder}.lock")
+    try:
+        return lock.acquire(_SILENT_WAIT_SECONDS)
+    except filelock.Timeout:
+        note(f"waiting for another pqboard, which is filling {folder}")
+        return lock.acquire()
