@@ -134,5 +134,8 @@ def test_killing_a_busy_worker_changes_nothing(cluster, target):
     assert remote.dumps() == pqboard.timing(target, seed=4, measurements=30_000, jobs=1).dumps()
 
 
-def test_a_bad_address_is_bad_usage():
-    assert main(["timing", "--scheduler", "nonsense://127.0.0.1:1"]) == 2
+@pytest.mark.parametrize("address", ["nonsense://127.0.0.1:1", "127.0.0.1", ""])
+def test_a_bad_address_is_bad_usage(address, monkeypatch, capsys):
+    monkeypatch.setattr("distributed.Client", lambda *_, **__: pytest.fail("a client was made"))
+    assert main(["timing", "--scheduler", address]) == 2
+    assert f"'{address}' is not a scheduler address" in capsys.readouterr().err

@@ -122,9 +122,11 @@ def _in_order(submit: Callable[[Task], Any], tasks: list[Task], width: int) -> I
 def _connect(scheduler: str) -> Any:
     try:
         from distributed import Client
+        from distributed.comm import get_address_host_port
     except ImportError as error:
         raise ToolError("--scheduler needs Dask: install pqboard with its `cluster` extra") from error
     try:
+        get_address_host_port(scheduler)  # a half-made Client hangs, then prints a traceback, at exit
         client = Client(scheduler, timeout=_CONNECT_SECONDS, set_as_default=False)
     except ValueError as error:
         raise InputError(f"'{scheduler}' is not a scheduler address: {error}") from error
