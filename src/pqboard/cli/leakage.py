@@ -6,7 +6,6 @@ from pqboard.api.leakage import leakage
 from pqboard.checks.leakage.export import export_paths
 from pqboard.checks.leakage.tvla import DEFAULT_TRACES, MAX_PAIRED_SAMPLES
 from pqboard.cli.options import add_workers, at_least
-from pqboard.cli.paths import require_outputs
 from pqboard.cli.results import deliver
 from pqboard.cli.targets import add_check_arguments, chosen_target
 from pqboard.core.results import Report
@@ -44,12 +43,6 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    if args.export is not None:
-        outputs = {f"--{name}": getattr(args, name) for name in ("json", "junit", "sarif")}
-        outputs |= {f"--export ({what})": path for what, path in export_paths(args.export).items()}
-        files = {option: path for option, path in outputs.items() if path not in (None, "-")}
-        require_outputs(files, {"the target": args.target} if args.target else None)
-
     def produce() -> Report:
         return leakage(
             chosen_target(args),
@@ -65,4 +58,5 @@ def run(args: argparse.Namespace) -> int:
             scheduler=args.scheduler,
         )
 
-    return deliver(args, produce)
+    exports = {} if args.export is None else export_paths(args.export)
+    return deliver(args, produce, outputs={f"--export ({what})": path for what, path in exports.items()})

@@ -8,6 +8,7 @@ from pqboard.cli.paths import require_outputs
 from pqboard.core.errors import InputError
 from pqboard.core.files import StrPath, write_atomic
 from pqboard.core.results import EXIT_STATUS, Report
+from pqboard.core.target_file import files_named_by
 from pqboard.report.junit import to_junit
 from pqboard.report.sarif import to_sarif
 from pqboard.report.text import to_text
@@ -30,16 +31,18 @@ def deliver(
     show: Renderer = to_text,
     *,
     inputs: Mapping[str, StrPath] | None = None,
+    outputs: Mapping[str, StrPath] | None = None,
     **more: Renderer,
 ) -> int:
     """Check the output paths, do the work, and write each format. `more` adds formats by option name.
 
-    No output may replace the target or one of `inputs`, whose keys say what they are.
+    No output may replace a target, a file that it names, or one of `inputs`. `outputs` are those that the
+    work itself writes. The keys of both name the files in messages.
     """
     renderers = {**_FORMATS, **more}
     wanted = {name: path for name in renderers if (path := getattr(args, name, None)) is not None}
-    target = getattr(args, "target", None)
-    _require_outputs(wanted, {**({"the target": target} if target else {}), **(inputs or {})})
+    if files := {**_files(wanted), **(outputs or {})}:
+        require_outputs(files, {**_target_files(args), **(inputs or {})})
     report = produce()
     texts = {path: renderers[name](report) for name, path in wanted.items()}
     printed = texts.pop(_STANDARD_OUTPUT, None)
@@ -49,9 +52,16 @@ def deliver(
     return EXIT_STATUS[report.verdict]
 
 
-def _require_outputs(wanted: dict[str, str], inputs: Mapping[str, StrPath]) -> None:
+def _files(wanted: dict[str, str]) -> dict[str, str]:
     printed = [f"--{name}" for name, path in wanted.items() if path == _STANDARD_OUTPUT]
     if len(printed) > 1:
         raise InputError(f"{' and '.join(printed)} cannot share standard output")
-    files = {f"--{name}": path for name, path in wanted.items() if path != _STANDARD_OUTPUT}
-    require_outputs(files, inputs)
+    return {f"--{name}": path for name, path in wanted.items() if path != _STANDARD_OUTPUT}
+
+
+def _target_files(args: argparse.Namespace) -> dict[str, StrPath]:
+    files: dict[str, StrPath] = {}
+    for target in filter(None, [getattr(args, "target", None), *getattr(args, "also", ())]):
+        files |= {f"{each}, which {target} reads": each for each in files_named_by(target)}
+        files[f"the target {target}"] = target
+    return files

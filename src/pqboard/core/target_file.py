@@ -56,16 +56,30 @@ _CHANGES: tuple[Literal["random", "flip"], ...] = ("random", "flip")
 
 def load_target(path: StrPath) -> Target:
     """Read a target file and its ELF; InputError names the key that is wrong."""
-    if str(path).lower().endswith((".elf", ".axf")):
-        raise InputError(f"{path}: this is an ELF, not a target file; `pqboard init` writes one for it")
-    table = Table(parse_toml(read_text(path, MAX_TARGET_BYTES), str(path)), str(path), _TARGET_KEYS)
-    folder = user_path(path).parent
+    table, folder = _top_table(path), user_path(path).parent
     elf_path = relative_path(table, "elf", folder)
     try:
         elf = load_elf(elf_path)
     except InputError as error:
         raise table.error("elf", f"is unusable: {error}") from error
     return read_target(table.content, str(path), folder, elf, {"path": str(user_path(path).absolute())})
+
+
+def files_named_by(path: StrPath) -> list[Path]:
+    """A target file's ELF, and the files that hold its arguments."""
+    table, folder = _top_table(path), user_path(path).parent
+    entries = table.tables("function", _FUNCTION_KEYS)
+    buffers = (
+        each for entry in entries for key in ("args", "buffers") for each in entry.tables(key, ARGUMENT_KEYS)
+    )
+    values = (relative_path(each, "file", folder) for each in buffers if "file" in each)
+    return [relative_path(table, "elf", folder), *values]
+
+
+def _top_table(path: StrPath) -> Table:
+    if str(path).lower().endswith((".elf", ".axf")):
+        raise InputError(f"{path}: this is an ELF, not a target file; `pqboard init` writes one for it")
+    return Table(parse_toml(read_text(path, MAX_TARGET_BYTES), str(path)), str(path), _TARGET_KEYS)
 
 
 def parse_toml(text: str, name: str) -> dict[str, Any]:
