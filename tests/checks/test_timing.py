@@ -64,6 +64,8 @@ def timing(target, name, measurements=3000, **options):
 
 @pytest.mark.parametrize(("name", "line"), [("early_exit", 3), ("divide", 11), ("hidden", 20)])
 def test_a_leak_is_found_at_its_line(path, name, line):
+    if name == "early_exit":
+        needs_paper_gcc()  # Clang credits that exit to the function's last line
     (finding,) = timing(path, name).findings
     assert (finding.kind, finding.symbol, finding.file, finding.line) == ("timing", name, "program.c", line)
 

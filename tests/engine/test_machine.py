@@ -27,7 +27,7 @@ def machine(tmp_path_factory):
         tmp_path_factory.mktemp("machine"),
         sixth="ldr r0, [sp, #4]; bx lr",
         deep="push {r4, lr}; sub sp, #400; add sp, #400; pop {r4, pc}",
-        mix="movs r1, #0; 1: lsrs r2, r0, #1; itte cs; addcs r1, r0; eorcs r1, r1, #9; rorcc r1, r1, #3;"
+        mix="movs r1, #0; 1: lsrs r2, r0, #1; itte cs; addcs r1, r1, r0; eorcs r1, r1, #9; rorcc r1, r1, #3;"
         "uadd8 r3, r1, r0; push {r1}; sel r1, r1, r0; pop {r2}; add r1, r2;"
         "subs r0, #1; bne 1b; mov r0, r1; bx lr",
         spin="1: b 1b",

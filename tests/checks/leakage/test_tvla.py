@@ -145,7 +145,7 @@ def test_traces_on_different_paths_are_ragged(tmp_path, body, said):
 
 
 def test_an_it_block_keeps_traces_aligned(tmp_path):
-    body = "ldr r2, [r0, #4]; lsrs r2, r2, #1; itt cs; ldrcs r3, [r1]; addcs r3, r2; mov r12, r2; bx lr"
+    body = "ldr r2, [r0, #4]; lsrs r2, r2, #1; itt cs; ldrcs r3, [r1]; addcs r3, r3, r2; mov r12, r2; bx lr"
     assert check(tmp_path, body).verdict == "pass"
     unmasked = check(tmp_path, body, zero_masks=True)
     assert {each.kind for each in unmasked.findings} == {"leak"}
