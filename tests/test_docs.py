@@ -35,7 +35,7 @@ def test_links_and_commands(page):
     assert list(broken_links(page)) == []
     for language, block in FENCED.findall(page.read_text(encoding="utf-8")):
         for command in re.findall(r"^pqboard (.*)", block, re.MULTILINE) if language == "sh" else ():
-            words = shlex.split(command, comments=True)
+            words = shlex.split(command.partition(" > ")[0], comments=True)
             _parser(words).parse_args(words)
 
 
