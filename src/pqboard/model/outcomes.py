@@ -1,6 +1,5 @@
 """The classes of a fault's outcome in RBLWE's KeyGen, Encrypt and Decrypt."""
 
-import hashlib
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
@@ -12,13 +11,12 @@ from pqboard.core.params import Scheme
 from pqboard.core.seeds import child_seed, seeded_bytes
 from pqboard.core.target import Change, Function
 from pqboard.model import ring
-from pqboard.model.reference import Reference, passes_weight_test
+from pqboard.model.reference import Reference, passes_weight_test, with_confirmation
 
 # Another r2 makes m' a fresh random string, so a single released bit escapes all with odds of 2^-12.
 _TWINS = 12
 _TELLTALE_BYTES = 4
 _KEYS_AT_ONCE = 256
-_CONFIRMATION_TAG = 3
 
 
 @dataclass(frozen=True)
@@ -158,9 +156,7 @@ def _tamper(model: Reference, sk: bytes, valid: bytes, how: str, seed: int) -> t
     if ct is None:
         raise Inconclusive(f"every such change ({how}) alters v' of this ciphertext; try another seed")
     if how not in parts:
-        ct = (
-            ct[:c4] + hashlib.sha256(bytes([_CONFIRMATION_TAG, model.params.id, 0, 0]) + v + ct[:c4]).digest()
-        )
+        ct = with_confirmation(model, v, ct[:c4])
     pieces = zip(model.decrypt(sk, valid), valid[c3], ct[c3], strict=True)
     return ct, bytes(byte ^ old ^ new for byte, old, new in pieces)
 

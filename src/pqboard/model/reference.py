@@ -139,7 +139,7 @@ class Reference:
     def _cca_encrypt(self, pk: bytes, pk_hash: bytes, msg: bytes, v: bytes) -> bytes:
         noise = self._expand(_Tag.NOISE, v + msg + pk_hash, 3 * self.sizes.msg)
         body = self._cpa_encrypt(pk, v, noise) + self._pad(msg, v)
-        return body + self._hash(_Tag.CONFIRMATION, v + body)
+        return with_confirmation(self, v, body)
 
     def _pad(self, data: bytes, v: bytes) -> bytes:
         return bytes(x ^ y for x, y in zip(data, self._expand(_Tag.PAD, v, len(data)), strict=True))
@@ -170,6 +170,11 @@ class Reference:
                     f"malformed {what}: byte {index} is {value}, "
                     f"but {self.params.name} needs every byte below {self.params.q}"
                 )
+
+
+def with_confirmation(model: Reference, v: bytes, body: bytes) -> bytes:
+    """A CCA ciphertext from c1 to c3, by adding its c4. Not a method, to keep it out of the public API."""
+    return body + model._hash(_Tag.CONFIRMATION, v + body)
 
 
 def _split(data: bytes, *lengths: int) -> list[bytes]:
