@@ -65,6 +65,11 @@ class Table:
             raise self.error(key, f"must be from {lowest:,} to {highest:,}, but is {value:,}")
         return value
 
+    def register_value(self, key: str) -> int | None:
+        """32 bits, written signed or unsigned."""
+        value = self.integer(key, -(1 << 31), 0xFFFFFFFF)
+        return None if value is None else value & 0xFFFFFFFF
+
     def word(self, key: str, choices: Collection[Word]) -> Word | None:
         value = self.get(key, str)
         return None if value is None else self._choose(key, value, choices)

@@ -153,8 +153,8 @@ def _function(table: Table, folder: Path, elf: Elf, shared: tuple[Declassificati
         setup=_steps(table, "setup", known, elf),
         prepare=_steps(table, "prepare", known, elf),
         chosen_classes=_classes(table, known),
-        ok=_word(table, "ok"),
-        returns=_word(table, "returns"),
+        ok=table.register_value("ok"),
+        returns=table.register_value("returns"),
         budget={key: budget.integer(key, 0, _LARGEST) or 0 for key in budget.content},
         max_instructions=table.integer("max_instructions", 1, _LARGEST) or Function.max_instructions,
         attempts=table.integer("attempts", 1, 1000) or 1,
@@ -167,11 +167,6 @@ def _arguments(table: Table, key: str, folder: Path, elf: Elf) -> tuple[Argument
     if len(tables) > MAX_ARGUMENTS:
         raise table.error(key, f"has more than the limit of {MAX_ARGUMENTS} entries")
     return tuple(read_argument(each, f"{key[:-1]}{index}", folder, elf) for index, each in enumerate(tables))
-
-
-def _word(table: Table, key: str) -> int | None:
-    value = table.integer(key, -(1 << 31), _WORD)
-    return None if value is None else value & _WORD
 
 
 def _lookup(table: Table, key: str, name: str, known: dict[str, Argument]) -> Argument:
@@ -189,7 +184,7 @@ def _steps(table: Table, key: str, known: dict[str, Argument], elf: Elf) -> tupl
         if len(args) > MAX_ARGUMENTS:
             raise step.error("args", f"has more than the limit of {MAX_ARGUMENTS} entries")
         steps.append(
-            Step(call if isinstance(call, str) else hex(call), address, args, _word(step, "returns"))
+            Step(call if isinstance(call, str) else hex(call), address, args, step.register_value("returns"))
         )
     return tuple(steps)
 

@@ -7,15 +7,13 @@ from pqboard.core.tables import Table
 from pqboard.core.target import Stub
 from pqboard.core.target_arguments import code_address
 
-_WORD = (1 << 32) - 1
-
 
 def read_stub(stubs: Table, name: str, elf: Elf) -> Stub:
     # A key is always a string, so a stripped ELF's function is written "0x08000100".
     place = int(name, 16) if re.fullmatch("0[xX][0-9a-fA-F]{1,8}", name) else name
     address = code_address(Table({name: place}, stubs.place, None), name, elf)
     if isinstance(stubs.get(name, str, int), int):
-        return Stub(name, address, (stubs.integer(name, -(1 << 31), _WORD) or 0) & _WORD)
+        return Stub(name, address, stubs.register_value(name) or 0)
     if stubs.word(name, ("random", "random64")) == "random64":
         return Stub(name, address, "random", (0, 2))
     stub = random_stub(elf, name, address)
