@@ -101,6 +101,11 @@ class Function:
     declassify: tuple[Declassification, ...] = ()
 
     @property
+    def varied_names(self) -> list[str]:
+        """Of the inputs that either class changes."""
+        return list(dict.fromkeys(change.name for each in self.classes for change in each))
+
+    @property
     def everything(self) -> tuple[Argument, ...]:
         return self.args + self.buffers
 

@@ -18,8 +18,7 @@ _LONGEST_PATH = 1 << 22
 
 def require_varied_inputs_read(harness: Harness) -> None:
     """Inconclusive unless the classes differ in something, and the function reads each thing they do."""
-    classes = harness.function.classes
-    names = dict.fromkeys(change.name for each in classes for change in each)
+    classes, names = harness.function.classes, harness.function.varied_names
     if not names:
         raise Inconclusive('nothing varies: give an argument role = "secret", or choose two classes')
     for name in names:

@@ -79,7 +79,7 @@ def _sample_type(campaign: Campaign) -> np.dtype:
 
 
 def _varied(campaign: Campaign) -> list[Argument]:
-    names = {change.name for changes in campaign.function.classes for change in changes}
+    names = campaign.function.varied_names
     return [each for each in campaign.function.everything if each.name in names]
 
 
