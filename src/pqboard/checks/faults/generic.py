@@ -40,14 +40,13 @@ class _GenericRules:
         if any(each.equals is not None for each in outputs):
             return None
         status = "the target names no `ok`" if ok is None else "returns `ok`"
-        cause = f"the call changes no buffer and {status}, so "
         if outputs:
-            return (
-                cause + "it may have returned early; if that is how it refuses, give the output an `equals`"
-            )
-        return (
-            cause + "no fault could be a finding" + "; give it inputs that it must refuse" * (ok is not None)
-        )
+            doubt = "it may have returned early; if that is how it refuses, give the output an `equals`"
+        elif ok is None:
+            doubt = "no fault could be a finding"
+        else:
+            doubt = "no fault could be a finding; give it inputs that it must refuse"
+        return f"the call changes no buffer and {status}, so {doubt}"
 
     def classify(self, clean: Answer, answers: Sequence[Answer]) -> list[str]:
         ok, expected = self._function.ok, self._split(clean)
