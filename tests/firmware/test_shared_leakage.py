@@ -4,16 +4,13 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from support.firmware import edited_tree
+from support.firmware import flawed_target
 
 import pqboard
 from pqboard.checks.leakage.campaign import Campaign, measure, scope_for
 from pqboard.checks.leakage.moments import THRESHOLD, confirmed, welch
 from pqboard.core.params import SETS
 from pqboard.core.workers import Workers
-from pqboard.toolchain.configs import CONFIGS
-from pqboard.toolchain.firmware import build_firmware
-from pqboard.toolchain.targets import describe_image
 
 CONFIG = "tuned-masked"
 DECODER = "rblwe/key/shared_tuned/masked_decode.S"
@@ -32,11 +29,6 @@ def examine_skewed(target, params):
     chosen = bytes([params.q // 8]).ljust(params.sizes("cca").ct, b"\0")
     args = tuple(replace(each, fixed=chosen) if each.name == "ct" else each for each in function.args)
     return examine(replace(target, functions=(replace(function, args=args, setup=()),)), function.name, 300)
-
-
-def flawed_target(folder, set_name, *edit):
-    image = build_firmware(set_name, CONFIG, source=edited_tree(folder, *edit))
-    return describe_image(image, SETS[set_name], CONFIGS[CONFIG], {})
 
 
 @pytest.mark.parametrize("set_name", SETS)
@@ -59,7 +51,7 @@ def test_a_ciphertext_that_skews_the_shares_of_w_is_no_help(set_name):
 
 
 def test_a_flaw_that_uniform_shares_would_hide_is_found_that_way(tmp_path):
-    target = flawed_target(tmp_path, "n256q128", DECODER, "odd_carry, carry_term", "carry_term")
+    target = flawed_target(tmp_path, CONFIG, DECODER, "odd_carry, carry_term", "carry_term", "n256q128")
     assert examine(target, "masked_decode", 300).verdict == "pass"
     assert {each.symbol for each in examine_skewed(target, SETS["n256q128"]).findings} == {"masked_decode"}
 
@@ -112,5 +104,5 @@ def test_in_a_whole_decryption_the_first_leak_is_where_the_message_shares_meet()
     ],
 )
 def test_a_dropped_precaution_leaks(tmp_path, file, old, new, function, symbol):
-    findings = examine(flawed_target(tmp_path, "n256q256", file, old, new), function, 300).findings
+    findings = examine(flawed_target(tmp_path, CONFIG, file, old, new), function, 300).findings
     assert findings and all(each.symbol.startswith(symbol) for each in findings)

@@ -4,13 +4,9 @@ tests/checks/faults/test_builtin.py has the campaign on the intact firmware.
 """
 
 import pytest
-from support.firmware import Firmware, edited_tree
+from support.firmware import Firmware, edited_tree, flawed_target
 
 import pqboard
-from pqboard.core.params import SETS
-from pqboard.toolchain.configs import CONFIGS
-from pqboard.toolchain.firmware import build_firmware
-from pqboard.toolchain.targets import describe_image
 
 
 @pytest.mark.parametrize(
@@ -18,9 +14,8 @@ from pqboard.toolchain.targets import describe_image
     [("decrypt.c", "rblwe_decrypt/valid", "corrupt"), ("keygen.c", "rblwe_keygen/keys", "weak-key")],
 )
 def test_a_skip_gets_through_without_the_check(tmp_path, file, function, kind):
-    tree = edited_tree(tmp_path, f"rblwe/scheme/tuned_cca/{file}", "declassify(fault)", "(fault & 0)")
-    image = build_firmware("n256q256", "tuned-cca", source=tree)
-    target = describe_image(image, SETS["n256q256"], CONFIGS["tuned-cca"], {})
+    path = f"rblwe/scheme/tuned_cca/{file}"
+    target = flawed_target(tmp_path, "tuned-cca", path, "declassify(fault)", "(fault & 0)")
     report = pqboard.faults(target, functions=[function], models=["skip"], sample=5000, seed=1, jobs=1)
     assert {each.kind for each in report.findings} == {kind}
 

@@ -6,12 +6,13 @@ from dataclasses import dataclass
 from pqboard import Reference
 from pqboard.core.assets import asset_path
 from pqboard.core.elf import load_elf
-from pqboard.core.params import HASH_BYTES
+from pqboard.core.params import DEFAULT_SET, HASH_BYTES, SETS
 from pqboard.core.seeds import seeded_bytes
 from pqboard.engine.machine import Machine
 from pqboard.model.vectors import builtin_vectors, load_vectors
 from pqboard.toolchain.configs import CONFIGS
 from pqboard.toolchain.firmware import build_firmware
+from pqboard.toolchain.targets import describe_image
 
 CCA_CONFIGS = [name for name, config in CONFIGS.items() if config.scheme == "cca"]
 
@@ -128,3 +129,9 @@ def edited_tree(folder, file, old, new):
     assert text.count(old) == 1
     (tree / file).write_text(text.replace(old, new))
     return tree
+
+
+def flawed_target(folder, config, file, old, new, set_name=DEFAULT_SET):
+    """The built-in target of firmware with one planted flaw."""
+    image = build_firmware(set_name, config, source=edited_tree(folder, file, old, new))
+    return describe_image(image, SETS[set_name], CONFIGS[config], {})

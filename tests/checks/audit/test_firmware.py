@@ -5,15 +5,13 @@ from dataclasses import replace
 
 import pytest
 from support.commands import pqboard_command
-from support.firmware import edited_tree
+from support.firmware import flawed_target
 from support.needs import needs
 
 import pqboard
-from pqboard.core.params import DEFAULT_SET, SETS, parameter_set
+from pqboard.core.params import DEFAULT_SET, SETS
 from pqboard.toolchain.compilers import find_compiler
 from pqboard.toolchain.configs import CONFIGS
-from pqboard.toolchain.firmware import build_firmware
-from pqboard.toolchain.targets import describe_image
 
 SKIPPING = [name for name, each in CONFIGS.items() if each.slots["mul"] in ("scalar", "simd")]
 TUNED = [name for name, each in CONFIGS.items() if not each.is_paper]
@@ -68,8 +66,6 @@ def test_the_weight_test_is_found_unless_declassified():
 
 def test_an_early_exit_from_the_ciphertext_comparison_is_found(tmp_path):
     loop = "for (size_t i = 0; i < RBLWE_CCA_CT_BYTES"
-    tree = edited_tree(tmp_path, "rblwe/release/paper.c", loop, loop + " && !difference")
-    image = build_firmware(DEFAULT_SET, "cca", source=tree)
-    target = describe_image(image, parameter_set(DEFAULT_SET), CONFIGS["cca"], {})
+    target = flawed_target(tmp_path, "cca", "rblwe/release/paper.c", loop, loop + " && !difference")
     findings = pqboard.audit(target, functions=["rblwe_decrypt"], seed=1).findings
     assert {(each.symbol, *each.details["secrets"]) for each in findings} == {("equal_forward", "sk")}

@@ -5,18 +5,16 @@ import functools
 import numpy as np
 import pytest
 from support.faults import assembled_target, laboratory_of
-from support.firmware import edited_tree
+from support.firmware import flawed_target
 
 import pqboard
 from pqboard.checks.faults.plan import EXHAUSTIVE_SLOTS, choose_slots, trials_at
-from pqboard.core.params import SETS, parameter_set
+from pqboard.core.params import SETS
 from pqboard.core.seeds import child_seed
 from pqboard.engine import thumb
 from pqboard.engine.faults.model import Ending, Model
 from pqboard.engine.harness import Harness
-from pqboard.toolchain.configs import CONFIGS, configuration
-from pqboard.toolchain.firmware import build_firmware
-from pqboard.toolchain.targets import describe_image
+from pqboard.toolchain.configs import CONFIGS
 
 VALID = "rblwe_decrypt/valid"
 MAILBOX_ERRORS = [each & 0xFFFFFFFF for each in (pqboard.Status.SE_ERROR, pqboard.Status.SE_TIMEOUT)]
@@ -54,9 +52,7 @@ def bypasses(target, name, model="skip"):
 def test_only_a_remade_c4_shows_that_the_second_comparison_is_needed(tmp_path):
     """With one bit of c2 flipped, c4 refuses the ciphertext too, and covers for the comparison."""
     second = "differences(witness->ct, work.pair, sizeof work.pair, 0)"
-    tree = edited_tree(tmp_path, "rblwe/scheme/tuned_cca/decrypt.c", second, "found[0]")
-    image = build_firmware("n256q256", "tuned-cca", source=tree)
-    flawed = describe_image(image, parameter_set("n256q256"), configuration("tuned-cca"), {})
+    flawed = flawed_target(tmp_path, "tuned-cca", "rblwe/scheme/tuned_cca/decrypt.c", second, "found[0]")
     assert not bypasses(flawed, "rblwe_decrypt/invalid-c2")
     assert "differences" in bypasses(flawed, "rblwe_decrypt/resealed")
     assert not bypasses(None, "rblwe_decrypt/resealed")
@@ -83,9 +79,8 @@ def test_the_release_of_one_bit_is_a_bypass(tmp_path_factory, seed):
     __asm__ volatile(".global planted\\n planted: b 1f\\n mov %0, #1\\n 1:" : "+r"(leak));
     msg[0] ^= candidate[0] & leak;
     msg[1] ^= leak;"""
-    tree = edited_tree(tmp_path_factory.mktemp("tree"), "rblwe/release/paper.c", loop_end, loop_end + flaw)
-    image = build_firmware("n256q256", "cca", source=tree)
-    target = describe_image(image, parameter_set("n256q256"), configuration("cca"), {})
+    folder = tmp_path_factory.mktemp("tree")
+    target = flawed_target(folder, "cca", "rblwe/release/paper.c", loop_end, loop_end + flaw)
     laboratory = laboratory_of(target, "rblwe_decrypt/invalid-c2", seed)
     slots = np.flatnonzero(laboratory.subject.path == target.elf.symbol("planted").address & ~1)
     faults = trials_at(laboratory.subject, slots, (Model.SKIP,))
