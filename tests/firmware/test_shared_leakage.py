@@ -56,9 +56,15 @@ def test_a_flaw_that_uniform_shares_would_hide_is_found_that_way(tmp_path):
     assert {each.symbol for each in examine_skewed(target, SETS["n256q128"]).findings} == {"masked_decode"}
 
 
+def test_the_order_of_two_operands_matters_to_the_pipeline_alone(tmp_path):
+    target = flawed_target(tmp_path, CONFIG, DECODER, r"eor \carry, y, \carry", r"eor \carry, \carry, y")
+    findings = examine_skewed(target, SETS["n256q256"]).findings
+    assert {(each.details["model"], each.details["latch"]) for each in findings} == {("pipeline", "B")}
+
+
 def test_without_masks_it_leaks_at_once():
     result = examine(pqboard.builtin_target("n256q256", CONFIG), "shared_cpa_decrypt", 100, zero_masks=True)
-    assert {each.details["model"] for each in result.findings} == {"value", "transition"}
+    assert {each.details["model"] for each in result.findings} == {"value", "transition", "pipeline"}
 
 
 def test_in_a_whole_decryption_the_first_leak_is_where_the_message_shares_meet():

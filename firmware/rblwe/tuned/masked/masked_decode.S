@@ -116,7 +116,7 @@ carry_term .req ip
 .macro store_top_bit carry, mask
     load_planes (RBLWE_LOG_Q - 1)
     eor \carry, \carry, x
-    eor \carry, \carry, y
+    eor \carry, y, \carry /* y keeps out of the operand latch that x was in */
     str \mask, [msg, #RBLWE_BINARY_BYTES]
     str lr, [msg] /* a public word between the message's shares, on the bus */
     str \carry, [msg], #4
