@@ -35,7 +35,7 @@ _HOMES = {
     "audit_matrix": "api.audit",
     "bench": "api.bench",
     "build": "api.build",
-    "builtin_target": "schemes.rblwe.targets",
+    "builtin_target": "schemes.registry",
     "check": "api.check",
     "decrypt": "api.operations",
     "demo": "api.demo",
@@ -97,7 +97,7 @@ if TYPE_CHECKING:
     from pqboard.results.saved import load_report as load_report
     from pqboard.schemes.rblwe.client import Client as Client
     from pqboard.schemes.rblwe.reference import Reference as Reference
-    from pqboard.schemes.rblwe.targets import builtin_target as builtin_target
+    from pqboard.schemes.registry import builtin_target as builtin_target
     from pqboard.support.assets import asset_path as asset_path
     from pqboard.support.assets import include_path as include_path
     from pqboard.support.errors import Inconclusive as Inconclusive

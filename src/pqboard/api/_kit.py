@@ -5,7 +5,7 @@ from functools import partial
 
 from pqboard.checks.runner import TimedCall
 from pqboard.schemes.rblwe.client import Client
-from pqboard.schemes.rblwe.targets import builtin_target
+from pqboard.schemes.registry import builtin_target
 from pqboard.support.errors import Inconclusive, InputError
 from pqboard.target.model import Function, Target
 

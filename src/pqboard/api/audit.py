@@ -13,8 +13,7 @@ from pqboard.checks.runner import joined
 from pqboard.results.common import provenance_of
 from pqboard.results.model import Report
 from pqboard.results.saved import as_baseline
-from pqboard.schemes.rblwe.params import DEFAULT_CONFIG, DEFAULT_SET
-from pqboard.schemes.rblwe.targets import builtin_target
+from pqboard.schemes.registry import DEFAULT_CONFIG, DEFAULT_SET, builtin_target
 from pqboard.support.errors import InputError
 from pqboard.support.files import StrPath
 from pqboard.support.progress import progress

@@ -3,8 +3,7 @@
 from collections.abc import Mapping
 from pathlib import Path
 
-from pqboard.schemes.rblwe.build import build_firmware
-from pqboard.schemes.rblwe.params import DEFAULT_CONFIG, DEFAULT_SET
+from pqboard.schemes.registry import DEFAULT_CONFIG, DEFAULT_SET, build_firmware
 from pqboard.support.files import StrPath, require_writable, user_path, write_atomic
 
 

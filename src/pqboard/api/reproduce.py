@@ -20,7 +20,7 @@ from pqboard.results.model import Report, Verdict
 from pqboard.results.records import to_fields
 from pqboard.schemes.rblwe.configs import CONFIGS
 from pqboard.schemes.rblwe.params import DEFAULT_SET, SETS
-from pqboard.schemes.rblwe.targets import builtin_target
+from pqboard.schemes.registry import builtin_target
 from pqboard.support.files import StrPath, require_writable, write_atomic
 from pqboard.support.progress import note
 from pqboard.support.seeds import resolve_seed

@@ -8,7 +8,7 @@ from pqboard.api._sources import Built, build_sources
 from pqboard.checks.registry import CHECKS
 from pqboard.elf.image import Elf
 from pqboard.engine.cores import choose_core, core_name
-from pqboard.schemes.rblwe.targets import builtin_target
+from pqboard.schemes.registry import builtin_target
 from pqboard.support.errors import InputError, suggestion
 from pqboard.support.files import StrPath
 from pqboard.target.file import read_target_file

@@ -11,7 +11,7 @@ from pqboard.cli.results import deliver
 from pqboard.cli.targets import add_check_arguments, chosen_target, refuse_built_in_options
 from pqboard.report.text import to_text
 from pqboard.results.model import Report
-from pqboard.schemes.rblwe.params import DEFAULT_CONFIG, DEFAULT_SET
+from pqboard.schemes.registry import DEFAULT_CONFIG, DEFAULT_SET
 from pqboard.support.errors import InputError
 
 

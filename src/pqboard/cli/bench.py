@@ -9,8 +9,8 @@ from pqboard.cli import options
 from pqboard.cli.results import deliver
 from pqboard.cli.targets import add_check_arguments, chosen_target, target_unless_kit
 from pqboard.results.model import Report
-from pqboard.schemes.rblwe.configs import CONFIGS
 from pqboard.schemes.rblwe.params import SETS
+from pqboard.schemes.registry import DEFAULT_SET, scheme_of
 from pqboard.support.errors import InputError
 from pqboard.support.progress import progress
 from pqboard.target.model import Target
@@ -19,7 +19,7 @@ _ALL = "all"
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    parser.epilog = "--set and --config also take `all`."
+    parser.epilog = "--set and --config also take `all`; for --set, that is RBLWE's three."
     add_check_arguments(parser)
     options.add_port(parser)
     parser.add_argument(
@@ -64,10 +64,8 @@ def _targets(args: argparse.Namespace) -> list[Target | None]:
         return [target_unless_kit(args)]
     if args.port is not None:
         raise InputError("a kit runs one image, so --port cannot go with `all`")
-    sets, configs = (
-        SETS if args.set == _ALL else [args.set],
-        CONFIGS if args.config == _ALL else [args.config],
-    )
+    sets = SETS if args.set == _ALL else [args.set]
+    configs = scheme_of(next(iter(sets)) or DEFAULT_SET).configs if args.config == _ALL else [args.config]
     targets: list[Target | None] = []
     with progress("building", len(sets) * len(configs), "images") as bar:
         for set_name in sets:

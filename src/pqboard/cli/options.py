@@ -3,7 +3,7 @@
 import argparse
 from collections.abc import Callable
 
-from pqboard.schemes.rblwe.params import DEFAULT_CONFIG, DEFAULT_SET
+from pqboard.schemes.rblwe.params import DEFAULT_SET
 
 
 def at_least(minimum: int) -> Callable[[str], int]:
@@ -25,7 +25,7 @@ def add_firmware(parser: argparse.ArgumentParser) -> None:
     """--set and --config. Both are None unless given, so a command can tell."""
     parser.add_argument("--set", type=str.lower, metavar="S", help=f"parameter set (default {DEFAULT_SET})")
     parser.add_argument(
-        "--config", type=str.lower, metavar="C", help=f"firmware configuration (default {DEFAULT_CONFIG})"
+        "--config", type=str.lower, metavar="C", help="firmware configuration (default: the set's own)"
     )
 
 

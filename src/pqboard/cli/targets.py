@@ -6,8 +6,7 @@ from pqboard.api.targets import load_target
 from pqboard.cli import options
 from pqboard.cli.results import add_outputs
 from pqboard.engine.cores import CORES
-from pqboard.schemes.rblwe.params import DEFAULT_CONFIG, DEFAULT_SET
-from pqboard.schemes.rblwe.targets import builtin_target
+from pqboard.schemes.registry import DEFAULT_CONFIG, DEFAULT_SET, builtin_target
 from pqboard.support.errors import InputError
 from pqboard.target.model import Target
 

@@ -6,9 +6,8 @@ from datetime import timedelta
 from pqboard.board.board import TimedWindow
 from pqboard.keywords.running import how_it_ended
 from pqboard.keywords.session import Data, Group, as_bytes
-from pqboard.schemes.rblwe.build import build_firmware
 from pqboard.schemes.rblwe.client import Info
-from pqboard.schemes.rblwe.params import DEFAULT_CONFIG, DEFAULT_SET
+from pqboard.schemes.registry import DEFAULT_CONFIG, DEFAULT_SET, build_firmware
 from pqboard.support.errors import InputError
 from pqboard.support.files import user_path
 

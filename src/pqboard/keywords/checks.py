@@ -12,7 +12,7 @@ from pqboard.checks.bench.result import costs_of
 from pqboard.keywords.session import Group
 from pqboard.report.text import to_text
 from pqboard.results.model import Report, Verdict
-from pqboard.schemes.rblwe.params import DEFAULT_CONFIG, DEFAULT_SET
+from pqboard.schemes.registry import DEFAULT_CONFIG, DEFAULT_SET
 from pqboard.support.errors import InputError, suggestion
 from pqboard.target.model import Target
 

@@ -140,6 +140,12 @@ def run_tool(
     return done.stdout + (done.stderr if with_errors else "")
 
 
+def require_optimization(level: str) -> str:
+    if level not in OPTIMIZATIONS:
+        raise InputError(f"unknown optimisation level '{level}'; the levels are {', '.join(OPTIMIZATIONS)}")
+    return level
+
+
 def find_compiler(name: str | None = None) -> Compiler:
     """The compiler `name`; by default the one PQBOARD_CC asks for, or else the best available.
 

@@ -25,7 +25,7 @@ _FLAGS = (
     "-ffunction-sections",
     "-fdata-sections",
 )
-_LINK_FLAGS = ("-T", f"{ROOT}/hal/efm32pg28.ld", "--gc-sections")
+_LINK_FLAGS = ("-T", f"{ROOT}/hal/efm32pg28.ld")
 # These two modules spell the command lines, so a change to either makes cached files stale.
 _RECIPE = hashlib.sha256(Path(__file__).read_bytes() + Path(compilers.__file__).read_bytes()).hexdigest()
 
@@ -46,16 +46,20 @@ class Unit:
 
 @dataclass(frozen=True)
 class Image:
-    """The description of an ELF: its file's name, and what is compiled into it."""
+    """The description of an ELF: its file's name, and what is compiled into it.
+
+    The linker keeps what the reset handler and the `roots` reach. With None for `roots`, it keeps everything.
+    """
 
     name: str
     tree: SourceTree
     units: Sequence[Unit]
     compiler: Compiler
+    roots: tuple[str, ...] | None = ()
 
     def build(self) -> Path:
         """The cached ELF, built if need be. Treat the file as read-only."""
-        key = _key(self.name, *map(self._object_key, self.units))
+        key = _key(self.name, repr(self.roots), *map(self._object_key, self.units))
         return cached(f"firmware/{key}", lambda folder: self._link(folder / self.name)) / self.name
 
     def _link(self, image: Path) -> None:
@@ -64,7 +68,13 @@ class Image:
             self.tree.write(folder)
             with ThreadPoolExecutor(os.cpu_count()) as pool:
                 objects = list(pool.map(lambda unit: self._object(unit, folder), self.units))
-            self.compiler.link(self._needed(objects), image, _LINK_FLAGS, folder)
+            self.compiler.link(self._needed(objects), image, self._link_flags, folder)
+
+    @property
+    def _link_flags(self) -> list[str]:
+        if self.roots is None:
+            return [*_LINK_FLAGS, "--entry=0"]
+        return [*_LINK_FLAGS, "--gc-sections", *(f"--undefined={name}" for name in self.roots)]
 
     def _needed(self, objects: list[Path]) -> list[Path]:
         """An adapter goes in whole or not at all, so a misspelt part of its interface fails to link."""

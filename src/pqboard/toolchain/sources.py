@@ -5,6 +5,7 @@ import os
 from collections.abc import Iterable
 from pathlib import Path
 
+from pqboard.support.assets import include_path
 from pqboard.support.errors import InputError
 from pqboard.support.files import read_bytes
 
@@ -12,6 +13,7 @@ ROOT = "firmware"
 _UNIT_SUFFIXES = (".c", ".S", ".py")
 _SUFFIXES = (*_UNIT_SUFFIXES, ".h", ".inc", ".ld", ".toml")
 _MAX_FILE_BYTES = 1 << 20
+_MARKS = "pqboard.h"
 _CONFIGS = f"{ROOT}/configs.toml"
 
 
@@ -28,6 +30,7 @@ class SourceTree:
             for name in names:
                 if name.endswith(_SUFFIXES) and not name.startswith("."):
                     self.files[f"{prefix}/{name}"] = read_bytes(Path(parent, name), _MAX_FILE_BYTES)
+        self.files.setdefault(f"{ROOT}/include/{_MARKS}", (include_path() / _MARKS).read_bytes())
         self._units = sorted(name for name in self.files if _is_unit(name))
         # Anything that is not compiled on its own may be included by something that is.
         self.headers_digest = self.digest(set(self.files) - set(self._units) - {_CONFIGS})

@@ -6,8 +6,7 @@ from pathlib import Path
 from pqboard.schemes.rblwe.configs import NO_CHOICE, Configuration, tree_configuration
 from pqboard.schemes.rblwe.params import ParameterSet, parameter_set
 from pqboard.support.assets import asset_path
-from pqboard.support.errors import InputError
-from pqboard.toolchain.compilers import OPTIMIZATIONS, find_compiler
+from pqboard.toolchain.compilers import find_compiler, require_optimization
 from pqboard.toolchain.firmware import Image, Unit
 from pqboard.toolchain.manifest import read_manifest
 from pqboard.toolchain.sources import ROOT, SourceTree
@@ -29,12 +28,8 @@ def build_firmware(
     params = parameter_set(set_name)
     tree = SourceTree(source or asset_path(ROOT))
     chosen = tree_configuration(tree.folder, config).with_slots(slots or {})
-    if optimize is not None and optimize not in OPTIMIZATIONS:
-        raise InputError(
-            f"unknown optimisation level '{optimize}'; the levels are {', '.join(OPTIMIZATIONS)}"
-        )
     include = read_manifest(tree, "rblwe").include_flags
-    level = optimize or chosen.optimize
+    level = chosen.optimize if optimize is None else require_optimization(optimize)
     units = [_unit(name, include, params, chosen, level) for name in sources_of(tree, chosen)]
     return Image(f"{params.name}-{chosen.name}.elf", tree, units, find_compiler(compiler)).build()
 

@@ -1,45 +1,22 @@
 """The built-in firmware as targets, from the templates in firmware/targets."""
 
-from collections.abc import Mapping
 from dataclasses import asdict, replace
 from pathlib import Path
-from string import Template
 from typing import Any
 
 from pqboard.checks.registry import CHECKS
 from pqboard.elf.image import load_elf
-from pqboard.schemes.rblwe.build import build_firmware
-from pqboard.schemes.rblwe.configs import Configuration, configuration
-from pqboard.schemes.rblwe.params import DEFAULT_CONFIG, DEFAULT_SET, HASH_BYTES, ParameterSet, parameter_set
+from pqboard.schemes.rblwe.configs import Configuration
+from pqboard.schemes.rblwe.params import HASH_BYTES, ParameterSet
 from pqboard.schemes.rblwe.silicon import published_cycles
+from pqboard.schemes.templates import read_templates
 from pqboard.support.assets import asset_path
-from pqboard.target.file import parse_toml, read_target
+from pqboard.target.file import read_target
 from pqboard.target.model import Function, Target
 from pqboard.toolchain.compilers import find_compiler
 
-_FIRST_TEMPLATE = "operations.toml.in"
 # The paper's configuration that gives the same protection.
 _COUNTERPARTS = {"tuned-cpa": "ct", "tuned-cca": "cca", "tuned-masked": "masked"}
-
-
-def builtin_target(
-    set: str = DEFAULT_SET,
-    config: str = DEFAULT_CONFIG,
-    *,
-    slots: Mapping[str, str] | None = None,
-    compiler: str | None = None,
-    optimize: str | None = None,
-) -> Target:
-    """The target of a built-in image, which is built if need be.
-
-    `slots` replaces choices, as in {"mul": "ntt"}; `compiler` is "gcc" or "clang";
-    `optimize` is "Os", "O2" or "O3".
-    """
-    params, chosen = parameter_set(set), configuration(config)
-    image = build_firmware(params.name, chosen.name, slots=slots, compiler=compiler, optimize=optimize)
-    given = {"slots": dict(slots or {}), "compiler": compiler, "optimize": optimize}
-    changes = {key: value for key, value in given.items() if value}
-    return describe_image(image, params, chosen, changes)
 
 
 def describe_image(
@@ -55,7 +32,7 @@ def describe_image(
         "pool": config.slots["rng"] != "direct",
         "standard": not changes and find_compiler().name == "gcc",
     }
-    content = _read_templates(_sizes(params, config), facts)
+    content = read_templates(asset_path("firmware", "targets"), _sizes(params, config), facts)
     labels = [entry.pop("labels", {}) for entry in content["function"]]
     origin = {"set": params.name, "config": config.name, **changes}
     name = f"the built-in target {params.name} {config.name}"
@@ -107,20 +84,3 @@ def _sizes(params: ParameterSet, config: Configuration) -> dict[str, int]:
         "key": key,
         "key_z": key - HASH_BYTES,
     }
-
-
-def _read_templates(sizes: dict[str, int], facts: dict[str, Any]) -> dict[str, Any]:
-    """All templates as one table. A later entry of the same name adds keys to the earlier."""
-    content: dict[str, Any] = {}
-    functions: dict[str, dict[str, Any]] = {}
-    paths = asset_path("firmware", "targets").glob("*.toml.in")
-    for path in sorted(paths, key=lambda each: (each.name != _FIRST_TEMPLATE, each.name)):
-        part = parse_toml(Template(path.read_text(encoding="utf-8")).substitute(sizes), path.name)
-        for entry in part.pop("function", []):
-            conditions = entry.pop("when", {}).items()
-            if all(
-                facts[key] in (wanted if isinstance(wanted, list) else [wanted]) for key, wanted in conditions
-            ):
-                functions.setdefault(entry["name"], {}).update(entry)
-        content |= part
-    return {**content, "function": list(functions.values())}

@@ -1,0 +1,26 @@
+"""ML-DSA, as FIPS 204 defines it."""
+
+from pqboard.schemes.library import Library, LibraryConfig, LibrarySet
+
+
+def _set(number: int, rows: int, columns: int, sk: int, sig: int) -> LibrarySet:
+    sizes = {
+        "pk": 32 + 320 * rows,
+        "sk": sk,
+        "sig": sig,
+        # A secret key is rho, K, tr, then s1 and s2 from byte 128, and t0.
+        "sk_t0": sk - 416 * rows,
+        "expanded_key": 96 + 1024 * (rows * columns + 2 * rows + columns),
+    }
+    return LibrarySet({"MLDSA_SET": number}, (str(number),), sizes)
+
+
+LIBRARY = Library(
+    "mldsa",
+    sets={
+        "ml-dsa-44": _set(44, 4, 4, 2560, 2420),
+        "ml-dsa-65": _set(65, 6, 5, 4032, 3309),
+        "ml-dsa-87": _set(87, 8, 7, 4896, 4627),
+    },
+    configs={"fast": LibraryConfig("O2"), "small": LibraryConfig("O2")},
+)

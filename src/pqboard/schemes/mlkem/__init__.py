@@ -1,0 +1,21 @@
+"""ML-KEM, as FIPS 203 defines it."""
+
+from pqboard.schemes.library import Library, LibraryConfig, LibrarySet
+
+
+def _set(number: int, k: int, ct: int) -> LibrarySet:
+    pk, sk = 384 * k + 32, 768 * k + 96
+    # A secret key is s, the public key, that key's hash, and z.
+    sizes = {"k": k, "pk": pk, "sk": sk, "ct": ct, "ss": 32, "sk_pk": 384 * k, "sk_z": sk - 32}
+    return LibrarySet({"MLKEM_SET": number}, (str(number),), sizes)
+
+
+LIBRARY = Library(
+    "mlkem",
+    sets={
+        "ml-kem-512": _set(512, 2, 768),
+        "ml-kem-768": _set(768, 3, 1088),
+        "ml-kem-1024": _set(1024, 4, 1568),
+    },
+    configs={"fast": LibraryConfig("O2"), "small": LibraryConfig("O2")},
+)
