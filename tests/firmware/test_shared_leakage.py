@@ -57,8 +57,9 @@ def test_a_flaw_that_uniform_shares_would_hide_is_found_that_way(tmp_path):
 
 
 def test_the_order_of_two_operands_matters_to_the_pipeline_alone(tmp_path):
-    target = flawed_target(tmp_path, CONFIG, DECODER, r"eor \carry, y, \carry", r"eor \carry, \carry, y")
-    findings = examine_skewed(target, SETS["n256q256"]).findings
+    swapped = r"eor \carry, y, \carry", r"eor \carry, \carry, y"
+    target = flawed_target(tmp_path, CONFIG, DECODER, *swapped, "n256q128")
+    findings = examine(target, "shared_cpa_decrypt", 800).findings
     assert {(each.details["model"], each.details["latch"]) for each in findings} == {("pipeline", "B")}
 
 
