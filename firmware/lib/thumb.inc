@@ -10,9 +10,15 @@
 \name:
 .endm
 
-/* The trap turns a skipped return into a crash, not a run into the next function. */
+/* Turns a skipped return into a crash. It outlasts a glitch that skips ten bytes from the return on. */
+.macro trap
+    .rept 5
+    udf #0
+    .endr
+.endm
+
 .macro end_function name
-9:  udf #0
+9:  trap
     .size \name, . - \name
 .endm
 

@@ -1,33 +1,97 @@
-"""Without its last check, each hardened function has the flaw that the check is there for.
+"""Without each of its defences, the hardened firmware has the flaw that the defence is there for.
 
-tests/checks/faults/test_builtin.py has the campaign on the intact firmware.
+tests/checks/faults/test_builtin.py has the whole campaigns on the intact firmware.
 """
 
+import hashlib
+
+import numpy as np
 import pytest
+from support.faults import runner_of
 from support.firmware import Firmware, edited_tree, flawed_target
 
 import pqboard
+from pqboard.checks.faults.plan import trials_at
+from pqboard.checks.faults.tally import NAMES
+from pqboard.support.seeds import seeded_bytes
+
+CCA, KEYGEN, GUARD = (f"rblwe/tuned/{each}" for each in ("cca.c", "cca_keygen.c", "steps/guard.inc"))
+# The file, what a flaw replaces and with what; then the campaign, model and function that show it.
+FLAWS = {
+    "no read-back": (
+        (CCA, "return fault ?", "return fault & 0 ?"),
+        ("rblwe_decrypt/valid", "skip", "release_select", "corrupt"),
+    ),
+    "p is made once": (
+        (KEYGEN, "return fault ?", "return fault & 0 ?"),
+        ("rblwe_keygen/keys", "skip", "subtract_from_noise", "weak-key"),
+    ),
+    "success by a branch": (
+        (GUARD, "bne 1f", "bne 1f; movs r0, #RBLWE_OK"),
+        ("rblwe_decrypt/valid", "burst", "rblwe_decrypt", "corrupt"),
+    ),
+    "no second product, and a zeroed word": (
+        (CCA, "reject_wrong_sum(&work, witness);", ""),
+        ("rblwe_decrypt/tailored", "zero", "add_noise_and_message", "bypass"),
+    ),
+    "the message is not compared": (
+        (CCA, "reject_unless_equal(second, choices->candidate, state->secret.msg, RBLWE_MSG_BYTES);", ""),
+        ("rblwe_decrypt/resealed-c3", "flip", "apply_pad", "bypass"),
+    ),
+}
 
 
-@pytest.mark.parametrize(
-    ("file", "function", "kind"),
-    [("cca.c", "rblwe_decrypt/valid", "corrupt"), ("cca_keygen.c", "rblwe_keygen/keys", "weak-key")],
-)
-def test_a_skip_gets_through_without_the_check(tmp_path, file, function, kind):
-    path = f"rblwe/tuned/{file}"
-    target = flawed_target(tmp_path, "tuned-cca", path, "return fault ?", "return fault & 0 ?")
-    report = pqboard.faults(target, functions=[function], models=["skip"], sample=5000, seed=1, jobs=1)
-    assert {each.kind for each in report.findings} == {kind}
+def findings_in(target, campaign, model, symbol):
+    """The classes that are findings, among all of a model's faults in one function."""
+    runner, function = runner_of(target, campaign), target.elf.symbol(symbol)
+    offsets = runner.clean_run.path - np.uint32(function.address & ~1)
+    faults = trials_at(runner.clean_run, np.flatnonzero(offsets < function.size), [model])
+    assert len(faults)
+    return {NAMES[each] for each in runner.judge(faults).outcomes} & {"bypass", "corrupt", "weak-key"}
 
 
-@pytest.mark.parametrize("stray", ["0", "1", "-7", "GUARD_PASSED ^ 1"])
-def test_only_the_token_is_a_success(tmp_path, stray):
-    tree = edited_tree(tmp_path, "rblwe/tuned/cca.c", ": GUARD_PASSED;", f": {stray};")
+@pytest.mark.parametrize("name", FLAWS)
+def test_a_fault_gets_through_only_without_the_defence(tmp_path, name):
+    edit, (*where, kind) = FLAWS[name]
+    assert findings_in(flawed_target(tmp_path, "tuned-cca", *edit), *where) == {kind}
+    assert not findings_in(pqboard.builtin_target(config="tuned-cca"), *where)
+
+
+def made_for_a_zero_digest(firmware, zeroed):
+    """sk, and a ciphertext that is right if one of the pad, e1, e2, e3 and c4 comes out as zeros."""
+    pk, sk, msg, _ = firmware.sample()
+    v = seeded_bytes(32, 1, "v")
+
+    def digest(index, tag, block, data):
+        return bytes(32) if index == zeroed else hashlib.sha256(bytes([tag, 1, block, 0]) + data).digest()
+
+    noise = b"".join(digest(1 + block, 1, block, v + msg + sk[-64:-32]) for block in range(3))
+    c3 = bytes(x ^ y for x, y in zip(msg, digest(0, 2, 0, v), strict=True))
+    body = pqboard.Reference("n256q256", "cpa").encrypt(pk, v, noise) + c3
+    return sk, body + digest(4, 3, 0, v + body)
+
+
+def test_a_ciphertext_made_for_a_zeroed_digest_is_rejected(tmp_path):
+    tree = edited_tree(tmp_path, CCA, "reject_stale_digests(first, rejection + 1, confirmation);", "")
+    for source, is_rejected in ((None, True), (tree, False)):
+        firmware = Firmware("n256q256", "tuned-cca", source=source)
+        for zeroed in (0, 3, 4):  # without e1 or e2, the ciphertext would not decrypt to v
+            sk, ct = made_for_a_zero_digest(firmware, zeroed)
+            firmware.element.order("zero", 3 + zeroed)
+            output = firmware.reference.rejection(sk, ct) if is_rejected else firmware.sample()[2]
+            assert firmware.decrypt(sk, ct) == (0, output)
+
+
+@pytest.mark.parametrize("command", [2, 8])
+def test_the_rejection_value_must_come_out_the_same_twice(command):
+    firmware = Firmware("n256q256", "tuned-cca")
+    _, sk, _, ct = firmware.sample()
+    firmware.element.order("zero", command)
+    assert firmware.decrypt(sk, ct[::-1]) == (pqboard.Status.FAULT, bytes(firmware.sizes.msg))
+
+
+@pytest.mark.parametrize("stray", ["0", "record->token - 1", "record->token + 1"])
+def test_only_the_whole_token_is_a_success(tmp_path, stray):
+    tree = edited_tree(tmp_path, CCA, ": record->token;", f": {stray};")
     firmware = Firmware("n256q256", "tuned-cca", source=tree)
     assert firmware.operations()["decrypt"]() == (pqboard.Status.FAULT, bytes(firmware.sizes.msg))
-
-
-def test_the_rejection_hashes_share_no_register_with_the_others():
-    """Inlined, they shared a length with re-encryption's hashes, and one fault could spoil both."""
-    elf = pqboard.builtin_target(config="tuned-cca").elf
-    assert elf.symbol("prepare_rejection").size

@@ -1,5 +1,5 @@
-/* CCA Encrypt and Decrypt. The Secure Element sets the pace: nearly all the arithmetic runs during its
- * hashes. docs/tuned.md has the schedule, and why no one fault gets through Decrypt. */
+/* CCA Encrypt and Decrypt. Nearly all the arithmetic runs during the Secure Element's hashes.
+ * docs/tuned.md has the schedule, and what each of Decrypt's checks defends against. */
 #include "fused.h"
 #include "guard.h"
 #include "release.h"
@@ -124,6 +124,9 @@ int rblwe_encrypt(uint8_t *ct, const uint8_t *msg, const uint8_t *pk)
 
 /* Decrypt, with implicit rejection. */
 
+enum { DECRYPT_STEPS = 8 };
+
+/* Differences and checksums are volatile: one held in a register across a call might be pushed. */
 typedef struct {
     hash_queue hashes;
     uint8_t ct_hash[RBLWE_HASH_BYTES];
@@ -132,44 +135,45 @@ typedef struct {
     struct {
         uint8_t pair[RBLWE_CPA_CT_BYTES];
         uint8_t c4[RBLWE_HASH_BYTES];
-        release_choices choices, copies;
-        /* Never held in a register across a call, which might push it. */
-        volatile uint32_t differences[2], input_checksum;
+        release_choices choices;
+        volatile uint32_t input_checksum;
     } secret;
+    release_record record;
 } decryption;
 
-/* A stray write to these would spoil both the re-encryption and the rejection value. */
-static uint32_t sum_inputs(const uint8_t *ct, const uint8_t *tail)
+NOINLINE uint32_t sum_decrypt_inputs(const uint8_t *ct, const uint8_t *tail)
 {
-    return checksum(tail + Z, RBLWE_HASH_BYTES, checksum(ct, RBLWE_CCA_CT_BYTES, 0));
+    return checksum(tail, RBLWE_CCA_SK_TAIL_BYTES, checksum(ct, RBLWE_CCA_CT_BYTES, 0));
 }
 
-/* Not inlined: a constant shared with the other hashes would let one fault spoil both the re-encryption
- * and the rejection value. */
-static NOINLINE hash_name prepare_rejection(decryption *work, const uint8_t *ct, const uint8_t *tail)
+static NOINLINE hash_name prepare_rejection(decryption *work, const uint8_t *tail)
 {
-    hash_prepare(&work->hashes, TAG_CIPHERTEXT, work->ct_hash, RBLWE_HASH_BYTES, ct, RBLWE_CCA_CT_BYTES,
-                 NULL, 0);
     return hash_prepare(&work->hashes, TAG_REJECTION, work->secret.choices.rejection, RBLWE_MSG_BYTES,
                         tail + Z, RBLWE_HASH_BYTES, work->ct_hash, RBLWE_HASH_BYTES);
 }
 
-/* A stale pointer there could hash r2 into the rejection value, or write a digest over an input. */
+/* A wrong pointer there could hash r2 into the rejection value, or write a digest over an input. */
 static NOINLINE bool hashes_ran_right(const decryption *work, decrypt_witness *witness)
 {
     const encryption *state = &work->again;
     const uint8_t *tail = witness->key + key_tail_offset, *v = state->secret.v;
+    const uint8_t *rejection = work->secret.choices.rejection;
     const hash_block *block = work->hashes.blocks;
     block = hash_read_back(block, TAG_CIPHERTEXT, work->ct_hash, RBLWE_HASH_BYTES, witness->ct,
                            RBLWE_CCA_CT_BYTES, NULL, 0);
-    block = hash_read_back(block, TAG_REJECTION, work->secret.choices.rejection, RBLWE_MSG_BYTES, tail + Z,
-                           RBLWE_HASH_BYTES, work->ct_hash, RBLWE_HASH_BYTES);
+    block = hash_read_back(block, TAG_REJECTION, rejection, RBLWE_MSG_BYTES, tail + Z, RBLWE_HASH_BYTES,
+                           work->ct_hash, RBLWE_HASH_BYTES);
     block = hash_read_back(block, TAG_PAD, state->secret.pad, RBLWE_MSG_BYTES, v, RBLWE_BINARY_BYTES, NULL, 0);
     block = hash_read_back(block, TAG_NOISE, state->scratch.noise, sizeof state->scratch.noise, v,
                            2 * RBLWE_MSG_BYTES, tail + PK_HASH, RBLWE_HASH_BYTES);
-    return hash_read_back(block, TAG_CONFIRMATION, work->secret.c4, RBLWE_HASH_BYTES, v, RBLWE_BINARY_BYTES,
-                          witness->ct, C4);
+    block = hash_read_back(block, TAG_CONFIRMATION, work->secret.c4, RBLWE_HASH_BYTES, v, RBLWE_BINARY_BYTES,
+                           witness->ct, C4);
+    return hash_read_back(block, TAG_REJECTION, rejection, RBLWE_MSG_BYTES, tail + Z, RBLWE_HASH_BYTES,
+                          work->ct_hash, RBLWE_HASH_BYTES);
 }
+
+/* Whatever a sender could steer by the ciphertext ends in a silent rejection. An error would tell them
+ * that the ciphertext was nearly right, which depends on the key. */
 
 ALWAYS_INLINE void reject_unless_equal(volatile uint32_t *found, const uint8_t *a, const uint8_t *b,
                                        size_t count)
@@ -184,14 +188,13 @@ ALWAYS_INLINE void reject_if_equal(volatile uint32_t *found, const uint8_t *a, c
 }
 
 /* A digest that is still zero, or that repeats another, came from no command or from the wrong one. */
-static NOINLINE void reject_stale_digests(decryption *work)
+static NOINLINE void reject_stale_digests(volatile uint32_t *found, const hash_block *first, hash_name last)
 {
     static const uint8_t zeros[RBLWE_HASH_BYTES];
-    const hash_block *pad = work->hashes.blocks + 1 + HASH_BLOCKS;
-    for (const hash_block *block = pad; block < work->hashes.blocks + HASH_QUEUE_BLOCKS; block++) {
-        reject_if_equal(work->secret.differences, block->job.output.data, zeros);
-        for (const hash_block *earlier = pad; earlier < block; earlier++) {
-            reject_if_equal(work->secret.differences, block->job.output.data, earlier->job.output.data);
+    for (const hash_block *block = first; block <= last; block++) {
+        reject_if_equal(found, block->job.output.data, zeros);
+        for (const hash_block *earlier = first; earlier < block; earlier++) {
+            reject_if_equal(found, block->job.output.data, earlier->job.output.data);
         }
     }
 }
@@ -203,7 +206,7 @@ static NOINLINE void transform_key_sum(decryption *work, decrypt_witness *witnes
     ring_transform(&work->key_sum, work->secret.pair);
 }
 
-/* c1 + c2 must be (a + p) * e1 + e2 + e3 + q/2 * v. This shares no result with the re-encryption, so a
+/* c1 + c2 must be (a + p) * e1 + e2 + e3 + q/2 * v. This shares no arithmetic with the re-encryption, so a
  * ciphertext that was made to match a fault in that fails here. It overwrites `pair`. */
 static NOINLINE void reject_wrong_sum(decryption *work, decrypt_witness *witness)
 {
@@ -211,11 +214,14 @@ static NOINLINE void reject_wrong_sum(decryption *work, decrypt_witness *witness
     const uint8_t *e1 = state->scratch.noise, *e2 = e1 + RBLWE_BINARY_BYTES, *e3 = e2 + RBLWE_BINARY_BYTES;
     uint8_t *expected = work->secret.pair, *received = expected + RBLWE_N;
     ring_transform_bits(&state->scratch.e1, e1);
-    ring_multiply(expected, &work->key_sum, &state->scratch.e1, &state->scratch.work);
+    for (unsigned step = 0; step < RING_STEPS; step++) {
+        ring_multiply_step(expected, &work->key_sum, &state->scratch.e1, &state->scratch.work, step);
+        hash_advance(&work->hashes);
+    }
     add_noise(expected, e2);
     add_noise_and_message(expected, e3, state->secret.v);
     add_polys(received, witness->ct, witness->ct + RBLWE_N);
-    reject_unless_equal(work->secret.differences + 1, expected, received, RBLWE_N);
+    reject_unless_equal(&work->record.second_difference, expected, received, RBLWE_N);
 }
 
 static NOINLINE void complement(uint8_t out[RBLWE_MSG_BYTES], const uint8_t in[RBLWE_MSG_BYTES])
@@ -225,75 +231,86 @@ static NOINLINE void complement(uint8_t out[RBLWE_MSG_BYTES], const uint8_t in[R
     }
 }
 
+/* The token counts between any two steps that cover for each other. */
 int cca_decrypt(uint8_t *msg, const uint8_t *ct, const uint8_t *key, decrypt_witness *witness)
 {
     decryption work;
     hash_queue *hashes = &work.hashes;
     encryption *state = &work.again;
-    release_choices *choices = &work.secret.choices, *copies = &work.secret.copies;
-    volatile uint32_t *found = work.secret.differences;
+    release_choices *choices = &work.secret.choices;
+    release_record *record = &work.record;
+    volatile uint32_t *first = &record->first_difference, *second = &record->second_difference;
     const uint8_t *tail = key + key_tail_offset;
-    work.secret.input_checksum = sum_inputs(ct, tail);
-    found[0] = found[1] = 0;
+    record->token = GUARD_PASSED - DECRYPT_STEPS;
+    *first = *second = 0;
+    work.secret.input_checksum = sum_decrypt_inputs(ct, tail);
 
     /* The seed v, and meanwhile the rejection value. */
     hash_open(hashes);
-    hash_name rejection = hash_submit(hashes, prepare_rejection(&work, ct, tail));
+    hash_prepare(hashes, TAG_CIPHERTEXT, work.ct_hash, RBLWE_HASH_BYTES, ct, RBLWE_CCA_CT_BYTES, NULL, 0);
+    hash_name rejection = hash_submit(hashes, prepare_rejection(&work, tail));
     int status = key_decrypt(state->secret.v, ct, key, hashes);
     wipe_words(state->secret.pad, sizeof state->secret.pad);
     hash_name pad = hash_submit(hashes, prepare_pad(hashes, state));
     hash_wait(hashes, rejection);
-    complement(copies->rejection, choices->rejection);
+    complement(record->complemented.rejection, choices->rejection);
+    record->token++;
 
     /* The candidate message. c4 is of the received parts: if the re-encrypted differ, it does not matter. */
     wipe_words(state->scratch.noise, sizeof state->scratch.noise);
     wipe_words(work.secret.c4, sizeof work.secret.c4);
     hash_name noise = prepare_noise(hashes, state, tail + PK_HASH);
     hash_name confirmation = prepare_confirmation(hashes, work.secret.c4, state, ct);
+    hash_name rejection_again = prepare_rejection(&work, tail);
     ring_transform(&state->a, tail);
     hash_advance(hashes);
     ring_transform(&state->p, tail + RBLWE_N);
     hash_wait(hashes, pad);
     apply_pad(state->secret.msg, ct + C3, state);
+    hash_submit(hashes, rejection_again);
+    hash_advance(hashes);
+    complement(record->complemented.candidate, state->secret.msg);
+    record->token++;
 
     /* Its re-encryption, compared twice, and then checked by another product. */
-    hash_submit(hashes, confirmation);
-    hash_advance(hashes);
+    apply_pad(choices->candidate, witness->ct + C3, state);
     transform_key_sum(&work, witness);
-    memcpy(choices->candidate, state->secret.msg, RBLWE_MSG_BYTES);
-    apply_pad(copies->candidate, witness->ct + C3, state);
-    complement(copies->candidate, copies->candidate);
     encrypt_seed(work.secret.pair, state, hashes, noise);
-    reject_unless_equal(found, work.secret.pair, ct, RBLWE_CPA_CT_BYTES);
-    reject_unless_equal(found + 1, witness->ct, work.secret.pair, RBLWE_CPA_CT_BYTES);
+    reject_unless_equal(first, work.secret.pair, ct, RBLWE_CPA_CT_BYTES);
+    record->token++;
+    reject_unless_equal(second, witness->ct, work.secret.pair, RBLWE_CPA_CT_BYTES);
     reject_wrong_sum(&work, witness);
+    reject_unless_equal(second, choices->candidate, state->secret.msg, RBLWE_MSG_BYTES);
+    record->token++;
 
-    /* The checks on the hashes and the inputs. */
-    if (hash_wait(hashes, confirmation) != RBLWE_OK) {
-        status = hashes->status;
-    } else if (!hashes_ran_right(&work, witness)) {
-        status = RBLWE_ERR_FAULT;
-    } else {
-        reject_stale_digests(&work);
-    }
-    uint32_t checksum_now = sum_inputs(ct, tail);
-    if (declassify(checksum_now ^ work.secret.input_checksum)) {
-        status = RBLWE_ERR_FAULT;
-    }
-
-    /* Each comparison makes its own choice between the two, and the result is read back. */
-    reject_unless_equal(found, work.secret.c4, ct + C4, RBLWE_HASH_BYTES);
-    release_select(choices->candidate, choices, found[0]);
-    reject_unless_equal(found + 1, witness->ct + C4, work.secret.c4, RBLWE_HASH_BYTES);
-    if (status == RBLWE_OK) {
-        release_select(msg, choices, found[1]);
-    }
-    uint32_t fault = declassify(release_confirm(witness->msg, copies, found[0] | found[1]));
+    /* c4, compared twice, and the checks on the hashes and the inputs. */
+    hash_wait(hashes, confirmation);
+    reject_unless_equal(first, work.secret.c4, ct + C4, RBLWE_HASH_BYTES);
+    record->token++;
+    reject_unless_equal(second, witness->ct + C4, work.secret.c4, RBLWE_HASH_BYTES);
+    reject_stale_digests(first, rejection + 1, confirmation);
     wipe_words(&state->scratch, sizeof state->scratch);
     wipe_words(&state->secret, sizeof state->secret);
+    uint32_t checksum_now = sum_decrypt_inputs(ct, tail);
+    uint32_t inputs_changed = declassify(checksum_now ^ work.secret.input_checksum);
+    if (hash_wait(hashes, rejection_again) != RBLWE_OK) {
+        status = hashes->status;
+    } else if (inputs_changed || !hashes_ran_right(&work, witness)) {
+        status = RBLWE_ERR_FAULT;
+    }
+    record->token++;
+
+    /* Each difference makes its own choice between the two, and the output is read back. */
+    release_select(choices->candidate, choices, *first);
+    record->token++;
+    if (status == RBLWE_OK) {
+        release_select(msg, choices, *second);
+    }
     wipe_words(&work.secret, sizeof work.secret);
+    record->token++;
+    uint32_t fault = declassify(release_confirm(witness->msg, record));
     if (status != RBLWE_OK) {
         return status;
     }
-    return fault ? RBLWE_ERR_FAULT : GUARD_PASSED;
+    return fault ? RBLWE_ERR_FAULT : record->token;
 }

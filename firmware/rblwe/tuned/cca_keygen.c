@@ -6,6 +6,7 @@
 #include "words.h"
 
 enum { R1 = RBLWE_N, R2 = R1 + RBLWE_BINARY_BYTES, COINS_Z = R2 + RBLWE_BINARY_BYTES };
+enum { KEYGEN_STEPS = 3 };
 
 /* Apart, and tidy, so that no partial weight stays in a register that a later call would push. */
 static NOINLINE uint32_t is_weak(const uint8_t bits[RBLWE_BINARY_BYTES])
@@ -29,6 +30,7 @@ static int generate(uint8_t *pk, uint8_t *sk, const uint8_t *coins, keygen_witne
 {
     _Alignas(uint32_t) uint8_t product[RBLWE_N];
     uint8_t *tail = sk + RBLWE_CPA_SK_BYTES;
+    guard_token token = GUARD_PASSED - KEYGEN_STEPS;
     hash_queue hashes;
     rng_draw z;
     rng_skip(&z);
@@ -38,6 +40,7 @@ static int generate(uint8_t *pk, uint8_t *sk, const uint8_t *coins, keygen_witne
     int status = key_product(product, coins, coins + R2, &z);
     subtract_from_noise(pk + RBLWE_N, coins + R1, product);
     copy_poly(pk, coins);
+    token++;
     hash_open(&hashes);
     hash_name pk_hash =
         hash_prepare(&hashes, TAG_PUBLIC_KEY, tail + PK_HASH, RBLWE_HASH_BYTES, pk, RBLWE_PK_BYTES, NULL, 0);
@@ -48,6 +51,8 @@ static int generate(uint8_t *pk, uint8_t *sk, const uint8_t *coins, keygen_witne
     memcpy(sk, coins + R2, RBLWE_CPA_SK_BYTES);
     memcpy(tail, pk, RBLWE_PK_BYTES);
     memcpy(tail + Z, coins + COINS_Z, RBLWE_HASH_BYTES);
+    token++;
+
     /* p is made a second time, so that the r1 in it is the r1 that is weighed. */
     subtract_from_noise(product, coins + R1, product);
     uint32_t fault = declassify(differences(product, witness->pk + RBLWE_N, RBLWE_N, 0));
@@ -55,6 +60,10 @@ static int generate(uint8_t *pk, uint8_t *sk, const uint8_t *coins, keygen_witne
     wipe_words(product, sizeof product);
     if (fresh) {
         wipe_words(fresh, RBLWE_CCA_KEYGEN_COIN_BYTES);
+    }
+    token++;
+
+    if (fresh) {
         /* A lost product leaves p = r1. A caller's own coins may do so honestly, with a = 0. */
         fault |= declassify(is_binary(witness->pk + RBLWE_N));
     }
@@ -67,7 +76,7 @@ static int generate(uint8_t *pk, uint8_t *sk, const uint8_t *coins, keygen_witne
     if (weak) {
         return RBLWE_ERR_WEAK_KEY;
     }
-    return fault ? RBLWE_ERR_FAULT : GUARD_PASSED;
+    return fault ? RBLWE_ERR_FAULT : token;
 }
 
 int cca_keygen_coins(uint8_t *pk, uint8_t *sk, const uint8_t *coins, keygen_witness *witness)

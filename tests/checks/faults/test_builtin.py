@@ -16,6 +16,7 @@ from pqboard.engine.isa.registers import SP
 from pqboard.schemes.rblwe.configs import CONFIGS
 from pqboard.schemes.rblwe.params import SETS
 from pqboard.support.seeds import child_seed
+from pqboard.target.fault_models import FAULT_MODELS
 
 VALID = "rblwe_decrypt/valid"
 MAILBOX_ERRORS = [each & 0xFFFFFFFF for each in (pqboard.Status.SE_ERROR, pqboard.Status.SE_TIMEOUT)]
@@ -38,25 +39,17 @@ def test_cca_has_the_papers_gap_at_the_output_loop():
 
 def test_no_skip_breaks_tuned_cca():
     report = pqboard.faults(models=["skip", "reply"], seed=1, jobs=1)
-    assert len(report.results) == 9
+    assert len(report.results) == 10
     assert all(each.fields["exhaustive"] for each in report.results)
     assert report.findings == []
     assert report.verdict == "pass"
 
 
-def bypasses(target, name, model="skip"):
-    report = pqboard.faults(target, functions=[name], models=[model], seed=1, jobs=1)
-    assert report.verdict != "inconclusive"
-    return {each.symbol for each in report.findings}
-
-
-def test_only_a_tailored_ciphertext_shows_that_the_second_product_is_needed(tmp_path):
-    """The sender zeroes a word of c2 and remakes c4, and a fault zeroes that word of the re-encryption."""
-    flawed = flawed_target(
-        tmp_path, "tuned-cca", "rblwe/tuned/cca.c", "reject_wrong_sum(&work, witness);", ""
-    )
-    assert bypasses(flawed, "rblwe_decrypt/tailored", "zero") == {"add_noise_and_message"}
-    assert not bypasses(None, "rblwe_decrypt/tailored", "zero")
+@pytest.mark.parametrize("config", ["tuned-cca", "tuned-masked"])
+def test_the_tuned_campaigns_try_every_model_of_one_fault(config):
+    campaigns = pqboard.builtin_target(config=config).listing("faults")
+    assert {"rblwe_decrypt/tailored", "rblwe_decrypt/resealed"} < {each.name for each in campaigns}
+    assert {frozenset(each.goals.models) for each in campaigns} == {frozenset(FAULT_MODELS) - {"double"}}
 
 
 @pytest.mark.parametrize("config", [name for name in CONFIGS if name.startswith("tuned")])

@@ -2,7 +2,10 @@
  *
  * A body gets the caller's three arguments, and then a witness: a second copy of them, made before any
  * compiled code ran. It checks its results through the witness, so no one fault moves both a write and
- * its check. Only GUARD_PASSED is a success; after anything else the guard zeroes the outputs. */
+ * its check. Only GUARD_PASSED is a success; after anything else the guard zeroes the outputs.
+ *
+ * A body never returns that constant. It starts a token short of it and adds one after each step, so a
+ * fault in a return address, which jumps over steps or repeats them, leaves the token wrong. */
 #ifndef GUARD_H
 #define GUARD_H
 
@@ -13,6 +16,8 @@
 #include <stdint.h>
 
 #define GUARD_PASSED ((int)GUARD_PASSED_WORD)
+
+typedef volatile int guard_token;
 
 typedef const volatile struct {
     const uint8_t *msg, *ct, *key;
@@ -26,6 +31,10 @@ typedef const volatile struct {
 int cca_keygen(uint8_t *pk, uint8_t *sk, const void *unused, keygen_witness *witness);
 int cca_keygen_coins(uint8_t *pk, uint8_t *sk, const uint8_t *coins, keygen_witness *witness);
 int cca_decrypt(uint8_t *msg, const uint8_t *ct, const uint8_t *key, decrypt_witness *witness);
+
+/* Taken before and after: a stray write to the ciphertext or to the key's tail would spoil alike all that
+ * is computed twice. */
+uint32_t sum_decrypt_inputs(const uint8_t *ct, const uint8_t *tail);
 
 #endif
 #endif

@@ -9,15 +9,11 @@ function \name
     push {r0-r2, lr}
     mov r3, sp
     bl \body
-    cmp r0, #GUARD_PASSED_WORD
+    eors r0, #GUARD_PASSED_WORD /* no instruction writes RBLWE_OK, so no skip or jump can reach one */
     bne 1f
-    movs r0, #RBLWE_OK
     pop {r1-r3, pc}
-    udf #0
-1:  subs r1, r0, #RBLWE_ERR_FAULT /* a stray value, zero included, becomes a fault */
-    cmp r1, #-RBLWE_ERR_FAULT
-    it hs
-    mvnhs r0, #-RBLWE_ERR_FAULT - 1
+    trap
+1:  eor r0, #GUARD_PASSED_WORD
     str r0, [sp, #8]
     ldr r0, [sp]
     movw r1, #\first_bytes
@@ -28,6 +24,10 @@ function \name
     bl wipe
     .endif
     ldr r0, [sp, #8]
+    subs r1, r0, #RBLWE_ERR_FAULT /* a stray value, zero included, becomes a fault */
+    cmp r1, #-RBLWE_ERR_FAULT
+    it hs
+    mvnhs r0, #-RBLWE_ERR_FAULT - 1
     pop {r1-r3, pc}
 end_function \name
 .endm

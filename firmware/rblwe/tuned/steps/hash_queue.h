@@ -16,8 +16,8 @@
 
 /* Blocks in the hash of a binary polynomial's length. */
 #define HASH_BLOCKS (RBLWE_BINARY_BYTES / RBLWE_HASH_BYTES)
-/* Decrypt's: two plain hashes; the rejection value, the pad and three noise polynomials. */
-#define HASH_QUEUE_BLOCKS (2 + 5 * HASH_BLOCKS)
+/* Decrypt's: two plain hashes; the pad, three noise polynomials, and the rejection value twice. */
+#define HASH_QUEUE_BLOCKS (2 + 6 * HASH_BLOCKS)
 
 typedef struct {
     se_job job;

@@ -1,5 +1,5 @@
-/* See release.h. Assembly, because after any one fault on
- * an invalid ciphertext the outcome must not depend on a bit of a secret: every test is of whole words. */
+/* See release.h. Assembly, because after any one fault on an invalid ciphertext the outcome must not depend
+ * on a bit of a secret: every test is of whole words. */
 #include "params.h"
 #include "thumb.inc"
 
@@ -22,14 +22,25 @@ function release_select
     bx lr
 end_function release_select
 
+#define FIRST_DIFFERENCE (2 * RBLWE_BINARY_BYTES)
+#define SECOND_DIFFERENCE (FIRST_DIFFERENCE + 8)
+
 function release_confirm
-    push {r4-r6}
+    push {r4-r7}
+    movs r7, #0
+    ldr r2, [r1, #FIRST_DIFFERENCE]
+    ldr r3, [r1, #SECOND_DIFFERENCE]
+    str r7, [r1, #FIRST_DIFFERENCE]
+    str r7, [r1, #SECOND_DIFFERENCE]
+    orrs r2, r3
     movs r3, #0
     .set offset, 0
     .rept RBLWE_BINARY_BYTES / 4
     ldr r4, [r0, #offset]
     ldr r5, [r1, #offset]
     ldr r6, [r1, #offset + RBLWE_BINARY_BYTES]
+    str r7, [r1, #offset]
+    str r7, [r1, #offset + RBLWE_BINARY_BYTES]
     eors r5, r4
     eors r6, r4
     orn r2, r2, r5
@@ -39,6 +50,6 @@ function release_confirm
     umull r0, r1, r2, r3 /* zero only if one of the two is */
     movs r2, #0
     orrs r0, r1
-    pop {r4-r6}
+    pop {r4-r7}
     bx lr
 end_function release_confirm

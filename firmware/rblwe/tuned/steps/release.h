@@ -3,6 +3,7 @@
 #ifndef RELEASE_H
 #define RELEASE_H
 
+#include "guard.h"
 #include "rblwe.h"
 
 typedef struct {
@@ -10,11 +11,19 @@ typedef struct {
     uint8_t rejection[RBLWE_MSG_BYTES];
 } release_choices;
 
+/* What the output is confirmed against. */
+typedef struct {
+    release_choices complemented; /* so no one stray write spoils a choice and its copy alike */
+    volatile uint32_t first_difference;
+    guard_token token; /* between the two, so no stray write clears both and leaves it right */
+    volatile uint32_t second_difference;
+} release_record;
+
 /* Writes the candidate if `difference` is zero, else the rejection value. `out` may be the candidate. */
 void release_select(uint8_t *out, const release_choices *choices, uint32_t difference);
 
-/* Zero only if `msg` is the whole rejection value, or `difference` is zero and it is the whole candidate.
- * `copies` holds both complemented, so no one stray write can spoil both copies alike. */
-uint32_t release_confirm(const uint8_t *msg, const release_choices *copies, uint32_t difference);
+/* Zero only if `msg` is the whole rejection value, or both differences are zero and it is the whole
+ * candidate. It wipes all but the token as it reads, so that no wipe, which could stray, need follow. */
+uint32_t release_confirm(const uint8_t *msg, release_record *record);
 
 #endif

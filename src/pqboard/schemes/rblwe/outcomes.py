@@ -23,8 +23,9 @@ _KEYS_AT_ONCE = 256
 class RblweClassifier:
     """`tampered` says how Decrypt's CCA ciphertext is made invalid.
 
-    "c1" to "c4" flip one bit of that part. The other two also remake c4, as the sender can, so that only
-    the re-encryption refuses them: "resealed" flips one bit of c2, and "tailored" zeroes one word of it.
+    "c1" to "c4" flip one bit of that part. The others also remake c4, as the sender can, so that only the
+    re-encryption refuses them: "resealed" flips one bit of c2, "resealed-c3" one of c3, and "tailored" zeroes
+    one word of c2.
     """
 
     set: str
@@ -151,7 +152,7 @@ def _tamper(model: Reference, sk: bytes, valid: bytes, how: str, seed: int) -> t
 
     v, rng = v_of(valid), np.random.default_rng(child_seed(seed, "tamper", how))
     parts = {"c1": (0, n), "c2": (n, n), "c3": (c3.start, size), "c4": (c4, 32)}
-    start, count = parts.get(how, parts["c2"])
+    start, count = parts.get(how.removeprefix("resealed-"), parts["c2"])
     if how == "tailored":
         words = (start + 4 * each for each in rng.permutation(count // 4).tolist())
         choices = (valid[:at] + bytes(4) + valid[at + 4 :] for at in words)
