@@ -4,14 +4,26 @@
 #include "status.h"
 #include "thumb.inc"
 
+/* The return address is stacked inverted: a jump to another function's exit could pop it, past the guard. */
+.macro enter_guard
+    mvn lr, lr
+    push {r0-r2, lr}
+.endm
+
+.macro leave_guard
+    pop {r1-r3, lr}
+    mvn lr, lr
+    bx lr
+.endm
+
 .macro guarded name, body, first_bytes, second_bytes=0
 function \name
-    push {r0-r2, lr}
+    enter_guard
     mov r3, sp
     bl \body
     eors r0, #GUARD_PASSED_WORD /* no instruction writes RBLWE_OK, so no skip or jump can reach one */
     bne 1f
-    pop {r1-r3, pc}
+    leave_guard
     trap
 1:  eor r0, #GUARD_PASSED_WORD
     str r0, [sp, #8]
@@ -28,6 +40,6 @@ function \name
     cmp r1, #-RBLWE_ERR_FAULT
     it hs
     mvnhs r0, #-RBLWE_ERR_FAULT - 1
-    pop {r1-r3, pc}
+    leave_guard
 end_function \name
 .endm
