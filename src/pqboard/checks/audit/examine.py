@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from msgspec import structs
 
+from pqboard.checks.audit.calls import changes_of
 from pqboard.checks.audit.decided import label_what_secrets_decide
 from pqboard.checks.audit.leaks import listed
 from pqboard.checks.audit.reach import reach
@@ -14,7 +15,7 @@ from pqboard.results.common import Remarks
 from pqboard.results.model import Result
 from pqboard.results.records import to_fields
 from pqboard.support.errors import Inconclusive
-from pqboard.target.model import Change, Function, Reference, Target
+from pqboard.target.model import Function, Target
 
 
 def examine(target: Target, function: Function, seed: int, inputs: int) -> Result:
@@ -34,6 +35,11 @@ def examine(target: Target, function: Function, seed: int, inputs: int) -> Resul
         made_public=harness.made_public,
     )
     findings = harness.leaks.findings(harness.machine, function)
+    if findings:
+        from pqboard.checks.audit.confirm.search import confirm  # a clean audit need not load it
+
+        findings, pairs = confirm(target, harness, findings)
+        audited = structs.replace(audited, pairs=pairs)
     return Result(
         "audit",
         function.name,
@@ -62,23 +68,11 @@ def follow(harness: TaintedHarness, inputs: int) -> tuple[list[Call], list[str],
 
 
 def _call(harness: TaintedHarness, number: int) -> Call:
-    """The two classes take turns. After one call of each, free public buffers vary too, to reach more."""
-    changes = harness.function.classes[number % 2]
-    more = tuple(_free_buffers(harness.function, changes)) if number >= 2 else ()
-    if not more:
+    changes, harness.leaks.call = changes_of(harness.function, number), number
+    if changes == harness.function.classes[number % 2]:
         return harness.call(changes, "audit", number)
-    harness.stage(changes + more, "audit", number)
+    harness.stage(changes, "audit", number)
     return harness.finish(verify=False)
-
-
-def _free_buffers(function: Function, changes: tuple[Change, ...]) -> Iterator[Change]:
-    """Public buffers whose value is the seed's, not the target's or a setup call's."""
-    steps = function.setup + function.prepare
-    bound = {each.name for step in steps for each in step.args if isinstance(each, Reference)}
-    bound |= {each.name for each in changes}
-    for each in function.args:
-        if each.role == "public" and each.fixed is None and each.address is None and each.name not in bound:
-            yield Change(each.name, "random")
 
 
 def _unread(function: Function, read: list[str]) -> Iterator[str]:

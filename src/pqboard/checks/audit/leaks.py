@@ -28,16 +28,26 @@ _WORDING = {
 
 
 @dataclass
-class _Leak:
-    wording: str
+class Leak:
+    """`call` is the number of the audit's call that first met it, and `calls` are those then in progress."""
+
+    pc: int
+    how: str
     labels: int
-    calls: tuple[int, ...]  # when it was first met
+    call: int
+    calls: tuple[int, ...]
 
 
 class Leaks:
     def __init__(self) -> None:
         self._labels: dict[str, int] = {}
-        self._met: dict[tuple[int, str], _Leak] = {}
+        self._met: dict[tuple[int, str], Leak] = {}
+        self.call = 0  # the one in progress
+
+    @property
+    def met(self) -> list[Leak]:
+        """One for each finding."""
+        return list(self._met.values())
 
     def label(self, name: str) -> int:
         """The bit that stands for the secret of this name."""
@@ -49,15 +59,14 @@ class Leaks:
         return [name for name, label in self._labels.items() if label & labels]
 
     def add(self, pc: int, leak: str, labels: int, calls: tuple[int, ...]) -> None:
-        kind, wording = _WORDING[leak]
-        self._met.setdefault((pc, kind), _Leak(wording, 0, calls)).labels |= labels
+        self._met.setdefault((pc, _WORDING[leak][0]), Leak(pc, leak, 0, self.call, calls)).labels |= labels
 
     def findings(self, machine: Machine, function: Function) -> list[Finding]:
         """In the order met, so that a cause comes before its effects."""
         findings = []
         for (pc, kind), leak in self._met.items():
             text, names = machine.code.text(pc), self.names(leak.labels)
-            message = f"{leak.wording.format(text)} depends on {listed(names)}"
+            message = f"{_WORDING[leak.how][1].format(text)} depends on {listed(names)}"
             stack = [
                 Place(**asdict(frame)) for each in (pc, *leak.calls) for frame in machine.elf.frames(each)
             ]

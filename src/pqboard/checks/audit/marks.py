@@ -16,7 +16,7 @@ _OTHERS = "marked elsewhere"
 
 
 class Marks:
-    """`labels` are those of the secrets that were marked so far."""
+    """`labels` and `spans` are those of the secrets that were marked so far."""
 
     def __init__(self, machine: Machine, tracker: Tracker, leaks: Leaks, marks: Iterable[Mark]) -> None:
         self._machine, self._tracker, self._leaks = machine, tracker, leaks
@@ -25,6 +25,7 @@ class Marks:
         self._in_setup: dict[str, None] = {}
         self._secrets: dict[str, int] = {}
         self.labels = 0
+        self.spans: set[tuple[int, int]] = set()
         for mark in marks:
             machine.watch(mark.address, functools.partial(self._apply, mark))
 
@@ -45,6 +46,7 @@ class Marks:
         if count and not machine.memory.region(address, count):
             raise Inconclusive(f"the mark at {place} names {count:,} bytes at 0x{address:08x}, in no memory")
         if mark.is_secret:
+            self.spans.add((address, address + count))
             tracker.add_labels(address, count, self._label(place))
             return
         was_secret = bool(tracker.labels(address, count))

@@ -1,11 +1,11 @@
 """How much code the runs reached, out of what their direct branches and calls lead to."""
 
-from collections.abc import Iterator
 from dataclasses import asdict
 
 from pqboard.checks.audit.result import OneWayBranch, Reach
+from pqboard.engine.flow import successors
 from pqboard.engine.isa.instruction import Family
-from pqboard.engine.isa.registers import PC, WORD
+from pqboard.engine.isa.registers import PC
 from pqboard.engine.machine import Machine
 from pqboard.engine.observers.taint.tracker import Tracker
 
@@ -39,7 +39,7 @@ def _closure(machine: Machine, reached: set[int], forks: list[int], optional: se
     pending = forks + [pc + machine.code.instruction(pc).size for pc in optional]
     found = {*reached, *pending}
     while pending:
-        for pc in _successors(machine, pending.pop()):
+        for pc in successors(machine, pending.pop()):
             if (
                 pc not in found
                 and machine.elf.is_code(pc)
@@ -48,18 +48,3 @@ def _closure(machine: Machine, reached: set[int], forks: list[int], optional: se
                 found.add(pc)
                 pending.append(pc)
     return found
-
-
-def _successors(machine: Machine, pc: int) -> Iterator[int]:
-    instruction = machine.code.instruction(pc)
-    following = pc + instruction.size
-    if instruction.target is not None:
-        yield pc + instruction.target & WORD
-    if instruction.it_slots:  # a branch in its last slot may not run
-        last = machine.code.block(pc)[-1]
-        yield last + machine.code.instruction(last).size
-    if instruction.is_call:  # one that never returns may end its function
-        if machine.elf.function_at(following) == machine.elf.function_at(pc):
-            yield following
-    elif instruction.is_conditional or not (instruction.is_branch or instruction.name in ("udf", "bkpt")):
-        yield following

@@ -6,6 +6,7 @@ from msgspec import field
 
 from pqboard.results.common import CallStack
 from pqboard.results.records import Count, Place, Record
+from pqboard.results.standing import Confirmation
 
 
 class OneWayBranch(Place, frozen=True, kw_only=True):
@@ -36,6 +37,20 @@ class MadePublic(Record, frozen=True):
     reason: str
 
 
+class SecretPair(Record, frozen=True):
+    """The secrets that differ between two runs, in hex. Those in `redrawn` came from a generator."""
+
+    first: dict[str, str]
+    second: dict[str, str]
+    redrawn: list[str]
+
+
+class Evidence(Confirmation, frozen=True, omit_defaults=True):
+    """Of a finding. `pair` counts from 0 in the result's `pairs`."""
+
+    pair: Count | None = None
+
+
 class Audited(Reach, frozen=True):
     summary: str
     inputs: Count
@@ -43,6 +58,7 @@ class Audited(Reach, frozen=True):
     secrets: list[str]
     declassified: list[Declassified]
     made_public: list[MadePublic] = field(default_factory=list)
+    pairs: list[SecretPair] = field(default_factory=list)
 
 
 class Dependence(CallStack, frozen=True):

@@ -1,6 +1,7 @@
 """The shadow state of one machine: which bits of its registers and memory are secret."""
 
 import functools
+import re
 from collections.abc import Callable, Iterator
 from typing import Any
 
@@ -89,6 +90,13 @@ class Tracker:
                 bits = self._ffi.buffer(page[0].bits)
                 found[start - address : end - address] = bits[start % size :][: end - start]
         return found
+
+    def secret_spans(self) -> Iterator[tuple[int, int]]:
+        """The start and the end of each run of bytes with a secret bit."""
+        for number, page in self._pages.items():
+            base = number * self._lib.SHADOW_PAGE
+            for run in re.finditer(rb"[^\0]+", self._ffi.buffer(page[0].bits)[:]):
+                yield base + run.start(), base + run.end()
 
     def register_labels(self, index: int) -> int:
         found: int = self.native.slots[index].labels
