@@ -91,7 +91,8 @@ def _run(
             raise InputError("name the functions after the target, with no 'functions='")
         if name not in parameters:
             raise InputError(f"{check.__name__} has no option '{name}'{suggestion(name, parameters)}")
-        options[name] = TypeInfo.from_type_hint(parameters[name].annotation).convert(value, name=name)
+        hint = TypeInfo.from_type_hint(parameters[name].annotation)
+        options[name] = hint.convert(value, name=name, allow_unknown=True)  # such as a Report
     report = check(target=target, functions=functions, **options)
     logger.info(to_text(report, VIEWS))
     if report.verdict != wanted:
