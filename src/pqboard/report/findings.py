@@ -3,11 +3,13 @@
 from collections import Counter
 from collections.abc import Hashable, Iterator, Sequence
 
+from pqboard.results.common import callers_of
 from pqboard.results.model import Finding
-from pqboard.results.records import read
+from pqboard.results.records import Place, read
 from pqboard.results.standing import Confirmation, acceptance_of, located, other_places
 
 _FEWEST_OF_A_FUNCTION = 3
+_PLACES_SHOWN = 6
 
 Group = list[Finding]  # of one kind, on one source line
 
@@ -49,12 +51,19 @@ def status(finding: Finding) -> str:
 
 def standing(finding: Finding) -> Iterator[str]:
     """Sentences on its other places, its confirmation and its acceptance."""
-    for each in other_places(finding):
-        yield f"also at {each.source} in {each.symbol or '?'}"
+    yield from _some("also at", other_places(finding))
+    yield from _some("also called from", (callers_of(finding) or [])[1:])
     if tried := read(Confirmation, finding.details):
         yield f"{'confirmed' if tried.confirmed else 'unconfirmed'}: {tried.confirmation}"
     if accepted := acceptance_of(finding):
         yield f"accepted: {accepted.accepted_because}"
+
+
+def _some(lead: str, places: Sequence[Place]) -> Iterator[str]:
+    lines = list(dict.fromkeys(f"{each.symbol or '?'} ({each.source})" for each in places))
+    more = f" and {len(lines) - _PLACES_SHOWN:,} more" if len(lines) > _PLACES_SHOWN else ""
+    if lines:
+        yield f"{lead} {', '.join(lines[:_PLACES_SHOWN])}{more}"
 
 
 def _owner(group: Group) -> tuple[str | None, bool]:

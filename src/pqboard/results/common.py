@@ -58,6 +58,12 @@ class CallStack(Record, frozen=True):
     stack: list[Place]
 
 
+class Callers(Record, frozen=True):
+    """Of a finding: each call of its function that led to it, the one in its `stack` first."""
+
+    callers: list[Place]
+
+
 class Instruction(Record, frozen=True):
     """Of a finding: the text of the instruction that it is at."""
 
@@ -100,6 +106,11 @@ def place_of(finding: Finding) -> Place:
 def frames_of(finding: Finding) -> list[Place]:
     found = read(CallStack, finding.details)
     return found.stack if found else []
+
+
+def callers_of(finding: Finding) -> list[Place] | None:
+    found = read(Callers, finding.details)
+    return found.callers if found else None
 
 
 def provenance_of(report: Report, result: Result | None = None) -> Provenance:

@@ -141,3 +141,21 @@ def test_accepted_faults_leave_a_doubt_about_the_call_standing(tmp_path):
     path = write_target(tmp_path, source, toml + accept(("corrupt", "f")), suffix=".S")
     (result,) = pqboard.faults(path, seed=1, jobs=1).results
     assert (result.verdict, accepted(result)) == ("inconclusive", {("corrupt", "f")})
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "ldrb r1, [r0]; lsls r1, #31; beq 1f; nop; nop; nop; 1: b g",
+        "ldrb r1, [r0]; cbz r1, 1f; b g; 1: bx lr",  # the fixed class never gets to g
+    ],
+)
+def test_an_accepted_difference_in_time_hides_no_later_one(tmp_path, code):
+    def timing(*places):
+        args = '{ name = "key", role = "secret", hex = "0000" }'
+        toml = f'[[function]]\nname = "f"\nargs = [{args}]\n{accept(*(("timing", each) for each in places))}'
+        source = assembly(f=code, g="ldrb r1, [r0, #1]; movs r2, #3; udiv r0, r1, r2; bx lr")
+        path = write_target(tmp_path, source, toml, suffix=".S")
+        return pqboard.timing(path, seed=1, measurements=100, jobs=1).verdict
+
+    assert (timing("f"), timing("f", "g")) == ("finding", "pass")

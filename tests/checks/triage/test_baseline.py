@@ -7,6 +7,7 @@ from support.audits import SECRET, Program
 from support.commands import pqboard_command
 
 import pqboard
+from pqboard.keywords import keywords
 from pqboard.results.common import remarks_of
 
 RELEASED = Path(__file__).parents[2] / "compat" / "released"
@@ -99,3 +100,23 @@ def test_no_report_but_the_json_may_replace_the_baseline(baseline, tmp_path, cap
     files = "--baseline", tmp_path / "b.json", "--sarif", tmp_path / "b.json"
     assert pqboard_command("audit", RELEASED / "target.toml", *files) == 2
     assert "would overwrite the baseline" in capsys.readouterr().err
+
+
+def test_a_new_call_of_a_routine_that_is_known_to_leak_is_new(tmp_path):
+    routine = "__attribute__((noinline)) int look_up(int x) { return table[x]; }\n"
+    _, before = audit(tmp_path, source("    sum += look_up(k[0]);\n", routine))
+    _, report = audit(
+        tmp_path, source("    sum += look_up(k[0]);\n    sum += look_up(k[1]);\n", routine), before
+    )
+    assert report.verdict == "finding"
+    assert len(report.findings[0].details["callers"]) == 2
+
+
+def test_check_and_the_robot_keywords_take_one(tmp_path):
+    body = "    if (k[0] & 1) sum += table[k[1]];\n"
+    path = Program(tmp_path, source(body)).target("f", SECRET + ', { name = "o", bytes = 4 }')
+    before = pqboard.check(path, seed=1, measurements=100, jobs=1)
+    before.save(tmp_path / "b.json")
+    assert [each.verdict for each in before.results] == ["finding", "finding"]
+    options = {"baseline": str(tmp_path / "b.json"), "seed": "2", "measurements": "100", "jobs": "1"}
+    assert keywords().run_checks(str(path), **options).verdict == "pass"

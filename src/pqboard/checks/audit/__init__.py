@@ -1,8 +1,12 @@
 """Following secrets through a binary, to the instructions whose timing they could change."""
 
+from collections import Counter
+
 from pqboard.checks.audit.result import Dependence
 from pqboard.checks.audit.view import AuditView
 from pqboard.checks.description import Check, Effort, Request, Saved, Traits
+from pqboard.elf.names import plain_name
+from pqboard.results.common import callers_of
 from pqboard.results.model import Finding, Report, Result
 from pqboard.results.records import read
 
@@ -23,5 +27,9 @@ class Audit(Check):
         return replay(saved)
 
     def traits(self, result: Result, finding: Finding) -> Traits:
-        found = read(Dependence, finding.details)
-        return Traits({"secrets": set(found.secrets)} if found else {})
+        found, callers = read(Dependence, finding.details), callers_of(finding)
+        sets: dict[str, set[object]] = {"secrets": set(found.secrets)} if found else {}
+        if callers is not None:  # a second call from the same function is a new one too
+            counts = Counter(plain_name(each.symbol) for each in callers)
+            sets["callers"] = {(name, number) for name, count in counts.items() for number in range(count)}
+        return Traits(sets)

@@ -1,6 +1,6 @@
 """The leaks that the runs of one function met, and how they read as findings."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 
 from pqboard.checks.audit.result import Dependence
 from pqboard.checks.runner import finding_at
@@ -36,6 +36,7 @@ class Leak:
     labels: int
     call: int
     calls: tuple[int, ...]
+    callers: dict[int, None] = field(default_factory=dict)  # each innermost call that led here
 
 
 class Leaks:
@@ -59,7 +60,9 @@ class Leaks:
         return [name for name, label in self._labels.items() if label & labels]
 
     def add(self, pc: int, leak: str, labels: int, calls: tuple[int, ...]) -> None:
-        self._met.setdefault((pc, _WORDING[leak][0]), Leak(pc, leak, 0, self.call, calls)).labels |= labels
+        met = self._met.setdefault((pc, _WORDING[leak][0]), Leak(pc, leak, 0, self.call, calls))
+        met.labels |= labels
+        met.callers |= dict.fromkeys(calls[:1])
 
     def findings(self, machine: Machine, function: Function) -> list[Finding]:
         """In the order met, so that a cause comes before its effects."""
@@ -70,7 +73,8 @@ class Leaks:
             stack = [
                 Place(**asdict(frame)) for each in (pc, *leak.calls) for frame in machine.elf.frames(each)
             ]
-            details = Dependence(stack=stack, instruction=text, secrets=names)
+            callers = [Place(**asdict(machine.elf.locate(each))) for each in leak.callers]
+            details = Dependence(stack=stack, instruction=text, secrets=names, callers=callers)
             findings.append(finding_at(machine.elf, "audit", function, kind, pc, message, details=details))
         return findings
 

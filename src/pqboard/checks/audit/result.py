@@ -66,3 +66,4 @@ class Dependence(CallStack, frozen=True):
 
     instruction: str
     secrets: list[str]
+    callers: list[Place] = field(default_factory=list)

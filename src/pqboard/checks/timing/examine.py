@@ -6,7 +6,7 @@ that differs proves a dependence, even one too rare or too well hidden for the t
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 
 import numpy as np
 from msgspec import structs
@@ -14,6 +14,7 @@ from msgspec import structs
 from pqboard.checks.runner import finding_at
 from pqboard.checks.timing import welch
 from pqboard.checks.timing.options import DEFAULT_MEASUREMENTS
+from pqboard.checks.timing.places import Places
 from pqboard.checks.timing.result import Histogram, Times, UnequalPair
 from pqboard.engine.harness import Harness, harness_for
 from pqboard.engine.observers.path import recorded_path
@@ -21,7 +22,7 @@ from pqboard.engine.observers.profile import profiled
 from pqboard.engine.observers.reads import require_varied_inputs_read
 from pqboard.results.model import Result
 from pqboard.results.records import to_fields
-from pqboard.results.standing import Omissions
+from pqboard.results.standing import Omissions, OtherPlace
 from pqboard.support.errors import Inconclusive
 from pqboard.support.progress import progress
 from pqboard.support.workers import Workers
@@ -43,20 +44,23 @@ class Tally:
     """Cycle counts by class, and the pairs whose two differ."""
 
     histograms: tuple[Counter[int], Counter[int]] = field(default_factory=lambda: (Counter(), Counter()))
-    unequal_pairs: int = 0
-    first_unequal: int | None = None
+    unequal: list[int] = field(default_factory=list)
 
     def add(self, other: "Tally") -> None:
         for mine, theirs in zip(self.histograms, other.histograms, strict=True):
             mine.update(theirs)
-        self.unequal_pairs += other.unequal_pairs
-        if self.first_unequal is None:
-            self.first_unequal = other.first_unequal
+        self.unequal += other.unequal
 
 
 def examine(
-    target: Target, function: Function, seed: int, measurements: int | None, workers: Workers
+    target: Target,
+    function: Function,
+    seed: int,
+    measurements: int | None,
+    workers: Workers,
+    may_accept: bool,
 ) -> Result:
+    """If it `may_accept` a finding, every unequal pair is searched for other places."""
     harness = harness_for(target, function, seed)
     length = harness.call().instructions
     unseen = None
@@ -80,28 +84,25 @@ def examine(
         for part in workers.map(_measure, tasks):
             tally.add(part)
             bar.update(sum(each.total() for each in part.histograms))
-    times = structs.replace(
-        statistics(tally.histograms, "modelled cycles"), unequal_pairs=tally.unequal_pairs
-    )
-    if tally.first_unequal is None:
+    times = structs.replace(statistics(tally.histograms, "modelled cycles"), unequal_pairs=len(tally.unequal))
+    if not tally.unequal:
         if times.distinct_cycle_counts > 1:
             remark = "the time varies with masks or entropy alone, which `audit` follows"
             times = structs.replace(times, summary=f"{times.summary}; {remark}")
         return Result("timing", function.name, to_fields(times), unseen=unseen or too_few(measurements))
-    cycles, address = compare_pair(harness, tally.first_unequal)
+    cycles, address = compare_pair(harness, tally.unequal[0])
     message = (
-        f"the classes take different times in {tally.unequal_pairs:,} of {measurements // 2:,} pairs, "
+        f"the classes take different times in {len(tally.unequal):,} of {measurements // 2:,} pairs, "
         f"the first {cycles[0]:,} and {cycles[1]:,} modelled cycles; |t| = {times.max_abs_t:.1f}"
     )
-    details = UnequalPair(tally.first_unequal)
+    places = Places(target, function, seed)
+    places.search(tally.unequal, is_thorough=may_accept)
+    others = [OtherPlace(**asdict(target.elf.locate(each))) for each in places.addresses if each != address]
+    details = UnequalPair(tally.unequal[0], others)
     finding = finding_at(target.elf, "timing", function, "timing", address, message, details=details)
-    return Result(
-        "timing",
-        function.name,
-        to_fields(times) | to_fields(Omissions("only the first place where the times part is reported")),
-        [finding],
-        unseen,
-    )
+    lost = "the calls of a pair could not be compared to their end" if places.has_lost_track else None
+    fields = to_fields(times) | to_fields(Omissions(lost or too_few(measurements)))
+    return Result("timing", function.name, fields, [finding], unseen)
 
 
 def too_few(measurements: int) -> str | None:
@@ -159,6 +160,6 @@ def _measure(task: tuple[Target, Function, int, range]) -> Tally:
         cycles = harness.call(classes[which], "timing", pair).cycles
         tally.histograms[which][cycles] += 1
         if which and cycles != previous:
-            tally.add(Tally(unequal_pairs=1, first_unequal=pair))
+            tally.unequal.append(pair)
         previous = cycles
     return tally

@@ -8,6 +8,7 @@ from pqboard.checks.timing.examine import statistics, too_few
 from pqboard.engine.harness import Harness
 from pqboard.results.model import Result
 from pqboard.results.records import to_fields
+from pqboard.results.standing import Omissions
 from pqboard.support.progress import progress
 from pqboard.support.seeds import child_seed
 from pqboard.target.model import Function, Target
@@ -32,4 +33,4 @@ def examine(target: Target, function: Function, seed: int, measurements: int, ti
         return Result("timing", function.name, fields, unseen=too_few(measurements))
     message = f"the classes take different times on the kit: |t| = {times.max_abs_t:.1f}"
     finding = finding_at(target.elf, "timing", function, "timing", function.address, message)
-    return Result("timing", function.name, fields, [finding])
+    return Result("timing", function.name, fields | to_fields(Omissions(too_few(measurements))), [finding])

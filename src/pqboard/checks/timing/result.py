@@ -2,9 +2,10 @@
 
 from typing import Annotated
 
-from msgspec import Meta
+from msgspec import Meta, field
 
 from pqboard.results.records import Count, Real, Record
+from pqboard.results.standing import OtherPlace
 
 Bin = Annotated[list[Count], Meta(min_length=2, max_length=2)]  # its lowest time, and how many calls
 
@@ -25,6 +26,7 @@ class Times(Record, frozen=True, omit_defaults=True):
 
 
 class UnequalPair(Record, frozen=True):
-    """Of a finding: the first pair of calls whose times differ."""
+    """Of a finding: the first pair of calls whose times differ, and where else any pair did."""
 
     pair: int
+    other_places: list[OtherPlace] = field(default_factory=list)

@@ -5,16 +5,22 @@ from pqboard.checks.runner import Stopwatch, run_check
 from pqboard.checks.timing import on_kit
 from pqboard.checks.timing.examine import examine
 from pqboard.checks.timing.options import DEFAULT_MEASUREMENTS, Options
-from pqboard.results.model import Report
+from pqboard.results.model import Report, Result
 from pqboard.support.workers import Workers
+from pqboard.target.model import Function
 
 
 def run(request: Request, options: Options) -> Report:
     target, seed = request.target, request.seed
     with Workers(request.jobs, request.scheduler) as workers:
-        return run_check(
-            "timing", request, lambda each: examine(target, each, seed, options.measurements, workers)
-        )
+
+        def examine_one(function: Function) -> Result:
+            may_accept = request.baseline is not None or any(
+                each.kind == "timing" for each in function.accept
+            )
+            return examine(target, function, seed, options.measurements, workers, may_accept)
+
+        return run_check("timing", request, examine_one)
 
 
 def run_on_kit(request: Request, options: Options, stopwatch: Stopwatch) -> Report:

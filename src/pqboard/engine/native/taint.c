@@ -84,12 +84,26 @@ struct released keep_labels(struct tracker *t, uint32_t address, uint32_t count,
     return released;
 }
 
+/* A routine that leaks for two callers is reported for each. The set is kept at most half full. */
+static bool has_new_caller(struct tracker *t, uint32_t index)
+{
+    uint32_t call = t->depth ? t->frames[t->depth - 1].call : 0;
+    if (t->sites[index].caller == call || t->caller_count >> (CALLER_BITS - 1)) return false;
+    t->sites[index].caller = call;
+    uint64_t key = (uint64_t)index << 32 | call, at = key * 0x9e3779b97f4a7c15u >> (64 - CALLER_BITS);
+    for (; t->callers[at]; at = (at + 1) % (1u << CALLER_BITS))
+        if (t->callers[at] == key) return false;
+    t->callers[at] = key;
+    t->caller_count++;
+    return true;
+}
+
 static void report(const struct cpu *cpu, struct tracker *t, uint32_t index, unsigned leak, uint32_t labels)
 {
     uint32_t *reported = &t->sites[index].reported[leak];
     if (leak == LEAK_BRANCH || (leak == LEAK_ADDRESS && cpu->sites[index].instruction->kind & IS_STORE))
         t->steering |= labels;
-    if (!t->measuring || !(labels & ~*reported)) return;
+    if (!t->measuring || !labels || !(has_new_caller(t, index) || (labels & ~*reported))) return;
     *reported |= labels;
     t->report(cpu->sites[index].pc, leak, labels);
 }

@@ -75,11 +75,14 @@ struct tainted_site {
     const struct shortcut *shortcut;
     uint64_t excused;              /* how often a secret condition here was taken as public */
     uint32_t reported[LEAK_COUNT]; /* labels */
+    uint32_t caller;               /* at the last leak */
     uint8_t state;
     bool is_tail_call;             /* a jump to another function */
 };
 
 enum { SHADOW_PAGE = 65536, SHADOW_PAGES = 65536, MAX_FRAMES = 256 };
+
+enum { CALLER_BITS = 16 };
 
 struct shadow_page {
     uint8_t bits[SHADOW_PAGE];
@@ -104,6 +107,9 @@ struct tracker {
     uint32_t depth;
     struct frame frames[MAX_FRAMES];          /* the outermost calls, if there are more */
     struct shadow_page *memory[SHADOW_PAGES]; /* NULL: all public */
+
+    uint32_t caller_count;
+    uint64_t *callers; /* a hash set of 2^CALLER_BITS: each site and call that has leaked */
 
     void (*add_page)(uint32_t address);
     void (*add_sites)(uint32_t index);

@@ -28,7 +28,7 @@ def _native_steps(encoding: int, size: int, varies_with_operands: bool) -> tuple
 class Tracker:
     """Observes the machine from now on. Labels are sets of secrets, one bit each; 0 is public.
 
-    `on_leak` gets an address, one of LEAKS and the labels, once for each new label at that address.
+    `on_leak` gets an address, one of LEAKS and the labels, once for each new label or caller there.
     `is_excused` says whether the outcome of the branch or IT block at an address is public.
     """
 
@@ -42,6 +42,7 @@ class Tracker:
         self._pages: dict[int, Any] = {}
         self._sites = zeroed("struct tainted_site", machine.code.capacity)
         tracker = self.native = self._ffi.new("struct tracker *", {"sites": self._sites})
+        tracker.callers = self._callers = zeroed("uint64_t", 1 << self._lib.CALLER_BITS)
         tracker.observer.step, tracker.observer.run = self._lib.follow_secrets, self._lib.run_tainted
         tracker.add_page = machine.callback("void(uint32_t)", self._add_page)
         tracker.add_sites = machine.callback("void(uint32_t)", self._add_sites)
