@@ -12,6 +12,7 @@ from support.targets import assembly
 from pqboard import InputError
 from pqboard.elf import line_programs
 from pqboard.elf.image import Elf, load_elf
+from pqboard.elf.skim import Skim
 
 SOURCE = """int counter = 1;
 char zeroed[100];
@@ -133,3 +134,22 @@ def test_line_programs_give_what_pyelftools_does(tmp_path, compiler, version):
     sequences = list(line_programs.sequences(program))
     assert [state for each in sequences for state in each] == [(s.address, s.file, s.line) for s in states]
     assert len(sequences) == 3
+
+
+INLINING = """
+struct Box { typedef int width; int held; int get() const { return held * 3; } };
+template <int N> static inline int times(int x) { return (x ^ 5) / N; }
+int outer(const Box &box, Box::width x) { volatile int kept[3] = {x}; return times<7>(box.get()) + kept[x]; }
+"""
+
+
+@pytest.mark.parametrize("compiler", [None, "clang"])
+@pytest.mark.parametrize("version", [2, 5])
+def test_a_skim_finds_what_was_inlined_and_spares_a_parse(tmp_path, monkeypatch, compiler, version):
+    flags = [f"-gdwarf-{version}", "-fno-exceptions"]
+    built = load_elf(compile_elf(INLINING, tmp_path, suffix=".cpp", compiler=compiler, flags=flags))
+    assert Skim(built.units.all[0]).inlined_names() == {"get", "times<7>"}
+    assert [built.has_function(each) for each in ("Box::get", "times")] == [True, True]
+    fresh = Elf(built.data, "x.elf")
+    monkeypatch.setattr(CompileUnit, "iter_DIEs", lambda _: pytest.fail("a unit was parsed"))
+    assert not fresh.has_function("width")

@@ -1,9 +1,9 @@
 """What DWARF says about functions: where their entries are, and where they were inlined."""
 
 import functools
+import itertools
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import count, takewhile
 from typing import Any
 
 from pqboard.elf.names import (
@@ -15,6 +15,7 @@ from pqboard.elf.names import (
     without_parameters,
     without_template_arguments,
 )
+from pqboard.elf.skim import Skim
 from pqboard.elf.source_lines import file_names, is_same_file
 from pqboard.elf.units import Spans, Units, holds, text, value
 
@@ -53,6 +54,8 @@ class DebugInfo:
         self._units = units
         self._defined = functools.cache(self._read_defined)
         self._inlinings = functools.cache(self._read_inlinings)
+        self._skim = functools.cache(Skim)
+        self._inlined_words = functools.cache(self._read_inlined_words)
 
     def function_entry(self, address: int) -> Any:
         """The pyelftools entry of the function around `address`, or None."""
@@ -86,12 +89,13 @@ class DebugInfo:
         if scope.isidentifier() and scope != word:
             in_scope = set(self._units.mentioning(scope))
             units = [each for each in units if each in in_scope]
-        copies = (each for unit in units for each in self._copies_in(unit))
-        yield from (each for each in copies if each.is_named(typed))
         # Optimised at link time, a function is described in one unit and inlined in another.
-        if any(self._is_abstract_in(unit, word) for unit in units):
-            others = (unit for unit in self._units.all if unit not in units and _refers_abroad(unit))
-            yield from (each for unit in others for each in self._copies_in(unit) if each.is_named(typed))
+        abroad = (
+            each for each in self._units.all if units and each not in units and self._refers_abroad(each)
+        )
+        for unit in itertools.chain(units, abroad):
+            if (words := self._inlined_words(unit)) is None or word in words:
+                yield from (each for each in self._copies_in(unit) if each.is_named(typed))
 
     def inlined_names(self) -> Iterator[str]:
         """To suggest from. None, if finding them would keep the user waiting."""
@@ -101,11 +105,17 @@ class DebugInfo:
     def _copies_in(self, unit: Any) -> Iterator[Inlining]:
         return (each for entry, _ in self._defined(unit, True) for each in self._inlinings(entry))
 
-    def _is_abstract_in(self, unit: Any, word: str) -> bool:
-        with self._units.reading(".debug_info"):
-            functions = (each for each in unit.iter_DIEs() if each.tag == _FUNCTION)
-            return any(identifier(text(each, "DW_AT_name")) == word for each in functions)
+    def _refers_abroad(self, unit: Any) -> bool:
+        with self._units.reading(".debug_abbrev"):
+            return self._skim(unit).refers_abroad
         return False
+
+    def _read_inlined_words(self, unit: Any) -> set[str] | None:
+        """The last part of each name that was inlined there. None if a skim cannot tell."""
+        try:
+            return {identifier(each) for each in self._skim(unit).inlined_names()}
+        except Exception:  # the full parse reports any damage
+            return None
 
     def _read_defined(self, unit: Any, is_thorough: bool) -> list[tuple[Any, Spans]]:
         """The functions with code. Nearly all are outside any type or function, where they are found fast."""
@@ -148,19 +158,6 @@ def _inlined_in(scope: Any) -> Iterator[Any]:
             yield entry
         if entry.tag != _FUNCTION:
             yield from _inlined_in(entry)
-
-
-def _refers_abroad(unit: Any) -> bool:
-    """Whether any kind of entry that the unit may hold has its origin in another unit."""
-    kinds = takewhile(bool, (_abbreviation(unit, code) for code in count(1)))
-    return any(("DW_AT_abstract_origin", "DW_FORM_ref_addr") in each.iter_attr_specs() for each in kinds)
-
-
-def _abbreviation(unit: Any, code: int) -> Any:
-    try:
-        return unit.get_abbrev_table().get_abbrev(code)
-    except Exception:  # past the last one, or damaged
-        return None
 
 
 def _origin(entry: Any, link: str) -> Any:

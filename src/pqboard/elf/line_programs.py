@@ -3,6 +3,8 @@
 from collections.abc import Iterator
 from typing import Any
 
+from pqboard.elf.leb128 import read_number
+
 State = tuple[int, int, int]  # address, file, line
 
 _EXTENDED, _COPY, _ADVANCE_PC, _ADVANCE_LINE, _SET_FILE = range(5)  # DW_LNS_
@@ -27,7 +29,7 @@ def sequences(program: Any) -> Iterator[list[State]]:
         elif opcode == _COPY:
             states.append((address, file, line))
         elif opcode == _EXTENDED:
-            length, start = _number(code, at)
+            length, start = read_number(code, at)
             at = start + length
             if code[start] == _SET_ADDRESS:
                 address = int.from_bytes(code[start + 1 : at], "little")
@@ -35,28 +37,17 @@ def sequences(program: Any) -> Iterator[list[State]]:
                 yield [*states, (address, file, line)]
                 address, file, line, states = 0, 1, 1, []
         elif opcode == _ADVANCE_LINE:
-            change, at = _number(code, at, is_signed=True)
+            change, at = read_number(code, at, is_signed=True)
             line += change
         elif opcode == _ADVANCE_PC:
-            step, at = _number(code, at)
+            step, at = read_number(code, at)
             address += step * unit
         elif opcode == _SET_FILE:
-            file, at = _number(code, at)
+            file, at = read_number(code, at)
         elif opcode == _CONST_ADD_PC:
             address += (255 - first_special) // line_range * unit
         elif opcode == _FIXED_ADVANCE_PC:
             address, at = address + int.from_bytes(code[at : at + 2], "little"), at + 2
         else:
             for _ in range(operand_counts[opcode]):
-                _, at = _number(code, at)
-
-
-def _number(code: bytes, at: int, *, is_signed: bool = False) -> tuple[int, int]:
-    """The LEB128 number there, and the offset after it."""
-    value = 0
-    for shift in range(0, 70, 7):
-        byte, at = code[at], at + 1
-        value |= (byte & 0x7F) << shift
-        if byte < 0x80:
-            return value - (0x80 << shift if is_signed and byte & 0x40 else 0), at
-    raise ValueError("a number of more than 64 bits")
+                _, at = read_number(code, at)

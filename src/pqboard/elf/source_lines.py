@@ -1,6 +1,7 @@
 """Addresses to source lines, from an ELF's DWARF line tables."""
 
 import bisect
+import contextlib
 import itertools
 import posixpath
 from collections.abc import Callable, Iterator
@@ -31,12 +32,15 @@ class SourceLines:
         units = self._units
         if not units.all or not units.mentions_file(posixpath.basename(file.replace("\\", "/"))):
             return False
-        rows = (row for unit in units.all if self._names(unit, file) for row in self._rows(unit))
+        with contextlib.suppress(Exception):  # the units say the same, more slowly, and report any damage
+            if not any(_has_line(each, file, line) for each in _programs(units)):
+                return False
+        rows = (row for unit in units.all if self._may_have(unit, file, line) for row in self._rows(unit))
         return any(row[3] == line and is_same_file(row[2], file) for row in rows)
 
-    def _names(self, unit: Any, file: str) -> bool:
+    def _may_have(self, unit: Any, file: str, line: int) -> bool:
         with self._units.reading(".debug_line"):
-            return any(is_same_file(each, file) for each in file_names(unit).values())
+            return _has_line(unit.dwarfinfo.line_program_for_CU(unit), file, line)
         return False
 
     def _rows(self, unit: Any) -> list[_Row]:
@@ -57,6 +61,22 @@ def is_same_file(path: str, typed: str) -> bool:
     return ("/" + path.replace("\\", "/")).endswith("/" + typed.replace("\\", "/").lstrip("/"))
 
 
+def _programs(units: Units) -> Iterator[Any]:
+    """Every line table. To find a unit's own, pyelftools first parses all that unit's abbreviations."""
+    offset = 0
+    while offset < units.dwarf.debug_line_sec.size:
+        program = units.dwarf._parse_line_program_at_offset(offset, units.all[0].structs)
+        offset = program.program_end_offset
+        yield program
+
+
+def _has_line(program: Any, file: str, line: int) -> bool:
+    """Even in code that the linker dropped. That is quicker to learn than the table's rows."""
+    numbers = {number for number, each in _files_of(program).items() if is_same_file(each, file)}
+    sequences = line_programs.sequences(program) if numbers else ()
+    return any(state[2] == line and state[1] in numbers for each in sequences for state in each)
+
+
 def _sequences(unit: Any) -> Iterator[list[_Row]]:
     program = unit.dwarfinfo.line_program_for_CU(unit)
     if program is None:
@@ -75,7 +95,10 @@ def _sequences(unit: Any) -> Iterator[list[_Row]]:
 
 def file_names(unit: Any) -> dict[int, str]:
     """Paths as the compiler was given them. Directory 0 is the one it ran in, and is left out."""
-    program = unit.dwarfinfo.line_program_for_CU(unit)
+    return _files_of(unit.dwarfinfo.line_program_for_CU(unit))
+
+
+def _files_of(program: Any) -> dict[int, str]:
     if program is None:
         return {}
     header = program.header

@@ -79,18 +79,18 @@ class Units:
             return []
         dwarf, starts = self.dwarf, [unit.cu_offset for unit in self.all]
         name = re.escape(word.encode()) + b"[\0<]"
-        offsets = [each.start() for each in re.finditer(name, _contents(dwarf.debug_str_sec))]
+        offsets = [each.start() for each in re.finditer(name, contents(dwarf.debug_str_sec))]
         references = [re.escape(each.to_bytes(4, "little")) for each in offsets]
-        indirect = _contents(dwarf.debug_str_offsets_sec)
+        indirect = contents(dwarf.debug_str_offsets_sec)
         if any(re.search(each, indirect) for each in references):
             return self.all
-        info = _contents(dwarf.debug_info_sec)
+        info = contents(dwarf.debug_info_sec)
         places = (match.start() for each in (name, *references) for match in re.finditer(each, info))
         return [self.all[each] for each in sorted({bisect.bisect_right(starts, at) - 1 for at in places})]
 
     def mentions_file(self, name: str) -> bool:
         tables = (self.dwarf.debug_line_sec, self.dwarf.debug_line_str_sec, self.dwarf.debug_str_sec)
-        return any(name.encode() + b"\0" in _contents(each) for each in tables)
+        return any(name.encode() + b"\0" in contents(each) for each in tables)
 
     def spans(self, entry: Any) -> Spans:
         attributes = entry.attributes
@@ -146,7 +146,7 @@ def text(entry: Any, attribute: str) -> str:
     return found.decode(errors="replace")
 
 
-def _contents(section: Any) -> bytes:
+def contents(section: Any) -> bytes:
     return section.stream.getvalue() if section else b""
 
 
