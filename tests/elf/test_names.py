@@ -71,6 +71,7 @@ def target(elf, text):
         ("_ZN5vault4same17h0123456789abcdefE.llvm.77", "vault::same", "", ""),
         ("_ZN30_$LT$a..Key$u20$as$u20$b..$GT$4drop17h0123456789abcdefE", "<a::Key as b::>::drop", "", ""),
         ("_RNvCs1234_5vault4same", "vault::same", "", ""),
+        ("_RNvMCs1234_5vaultNtB2_3Key4open", "vault::Key::open", "", ""),
     ],
 )
 def test_demangling(linker, plain, parameters, suffix):

@@ -12,6 +12,7 @@ _RUNTIME = re.compile(
     r"_.*|main|.*Handler|SystemInit|(at)?exit|abort|(m|c|re)alloc|free|mem(cpy|move|set)|str(len|cpy)"
     r"|.*printf|puts|cleanup_glue|.*randombytes(_buf)?"
     r"|<?(std|core|alloc|compiler_builtins)::.*|operator (new|delete).*|.*::~.*|.* (for|to) .*"
+    r"|<[&\[(].*|str::.*|.* as (std|core|alloc)::.*"
 )
 _RUNTIME_SOURCE = re.compile(r"(^|/)(newlib|picolibc|libgloss|libgcc|libstdc\+\+-v3|compiler-rt)/")
 

@@ -69,8 +69,8 @@ def _others(trials: Trials, wanted: Sequence[str], known: list[Entry]) -> list[E
     if known:
         return []
     entries, left_out = Functions(trials).exported()
-    if left_out:
-        note(f"left out {_listed(left_out)}; --function drafts any of them")
+    if left_out := [each.symbol for each in entries if not each.is_active] + left_out:
+        note(f"left out, or only as comments: {_listed(left_out)}; --function drafts any of them")
     return entries
 
 

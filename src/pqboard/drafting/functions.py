@@ -35,17 +35,21 @@ class Functions:
     def exported(self) -> tuple[list[Entry], list[str]]:
         """Those that seem to take a secret, with the rest commented out; and the names past the limit."""
         symbols = [each for each in self._catalogue.own if each.is_exported]
-        routines = [each for each in map(self._catalogue.routine, symbols) if each and each.parameters]
-        if not routines:
-            names = [name for each in symbols if (name := self._spelling(each))]
-            return [_bare(name) for name in names[:MAX_ENTRIES]], names[MAX_ENTRIES:]
+        found = [self._catalogue.routine(each) for each in symbols]
+        routines = [each for each in found if each and each.parameters]
+        unknown = (
+            symbol for symbol, routine in zip(symbols, found, strict=True) if not (routine and routines)
+        )
+        bare = [name for each in unknown if (name := self._spelling(each))]
         likely = [each for each in routines if self._is_likely(each)]
         ordered = [*likely, *(each for each in routines if each not in likely)]
         entries = [
             replace(self._entry(each), is_active=each in likely or not likely)
             for each in ordered[:MAX_ENTRIES]
         ]
-        return entries, [each.name for each in ordered[MAX_ENTRIES:]]
+        room = MAX_ENTRIES - len(entries)
+        entries += [replace(_bare(name), is_active=not routines) for name in bare[:room]]
+        return entries, [*(each.name for each in ordered[MAX_ENTRIES:]), *bare[room:]]
 
     def _spelling(self, symbol: Symbol) -> str | None:
         return self._trials.elf.symbol_table.spelling(symbol)

@@ -15,6 +15,8 @@ _LEADING_CONST = re.compile(r"(?<=[(,])\s*const\s+([\w:\s]+?)\s*(?=[*&])")
 # Rust's older mangling is C++'s, with a hash as the last part and escapes for punctuation.
 _RUST_HASH = re.compile(r"(_ZN.*)17h[0-9a-f]{16}E(\..*)?")
 _RUST_ESCAPE = re.compile(r"(?:(?<![^:])_)?\$(?:u([0-9a-f]{2})|(SP|BP|RF|LT|GT|LP|RP|C))\$")
+# The newer one writes a type's own method as `<Type>::method`.
+_INHERENT = re.compile(r"^<([\w:]+(?:<(?:(?! as ).)*>)?)>::")
 _RUST_PUNCTUATION = {"SP": "@", "BP": "*", "RF": "&", "LT": "<", "GT": ">", "LP": "(", "RP": ")", "C": ","}
 
 
@@ -47,7 +49,7 @@ def demangled(linker: str) -> Name:
             path = (pycxxfilt.itanium_demangle(rust[1] + "E") or linker).replace("..", "::")
             return Name(linker, _RUST_ESCAPE.sub(_rust_character, path), "", _rust_suffix(rust[2] or ""))
         if stem.startswith("_R") and (text := pycxxfilt.rust_demangle(stem)):
-            return Name(linker, text, "", _rust_suffix(suffix))
+            return Name(linker, _INHERENT.sub(r"\1::", text), "", _rust_suffix(suffix))
         if stem.startswith("_Z") and (text := pycxxfilt.itanium_demangle(stem)):
             head, parameters = _split_parameters(_UNWRITTEN.sub("", text))
             is_template = parameters and head.endswith(">")
@@ -66,7 +68,8 @@ def normalised(typed: str) -> str:
     """Spaces, the side that `const` is on, and the suffix of a number do not tell names apart."""
     if typed.isidentifier():
         return typed
-    text = _LEADING_CONST.sub(r"\1 const", _UNWRITTEN.sub("", typed)).replace("(void)", "()")
+    text = _INHERENT.sub(r"\1::", _UNWRITTEN.sub("", typed))
+    text = _LEADING_CONST.sub(r"\1 const", text).replace("(void)", "()")
     text = re.sub(r"\b(\d+)[uUlL]+\b", r"\1", text).replace("::<", "<")
     return "".join(text.split()).removeprefix("::")
 
@@ -90,7 +93,8 @@ def without_template_arguments(name: str) -> str:
 
 def identifier(name: str) -> str:
     """The last part of a name: `same` of `vault::Box<int>::same(int)`."""
-    return without_template_arguments(without_parameters(name)).rpartition("::")[2].strip()
+    scoped = "::" + without_parameters(name)  # or Rust's `<Type as Trait>::` would be left whole
+    return without_template_arguments(scoped).rpartition("::")[2].strip()
 
 
 def _split_parameters(text: str) -> tuple[str, str]:

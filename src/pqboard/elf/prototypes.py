@@ -93,14 +93,15 @@ def _prototype(elf: Elf, entry: Any, name: str) -> Prototype | None:
     children = list(origin.iter_children())
     formal = list(_formal_parameters(children))
     is_variadic = any(_tag(each) == "unspecified_parameters" for each in children)
-    types = [_type_of(each) for each in formal]
+    parameters = [Parameter(_name(each) or f"arg{k}", _type_of(each)) for k, each in enumerate(formal)]
     returns = _type_of(origin if _linked(origin, "type") else declaration)
-    if _has_rust_abi(declaration) and any(each.kind == "composite" for each in (*types, returns)):
-        return None
-    names = (_name(each) or f"arg{k}" for k, each in enumerate(formal))
+    if _has_rust_abi(declaration):
+        parameters = [part for each in zip(parameters, formal, strict=True) for part in _unsliced(*each)]
+        if any(each.kind == "composite" for each in (returns, *(each.type for each in parameters))):
+            return None
     is_base = is_variadic or convention == _BASE_STANDARD or name.startswith("__aeabi_")
     return Prototype(
-        tuple(map(Parameter, names, types)),
+        tuple(parameters),
         returns,
         is_variadic,
         convention == _VFP_VARIANT or (is_hard_float(elf) and not is_base),
@@ -110,6 +111,14 @@ def _prototype(elf: Elf, entry: Any, name: str) -> Prototype | None:
 def _has_rust_abi(entry: Any) -> bool:
     """That passes structs in ways of its own. An `extern "C"` function's name is seldom mangled."""
     return _value(entry.cu.get_top_DIE(), "language") == _RUST and bool(_value(entry, "linkage_name"))
+
+
+def _unsliced(parameter: Parameter, entry: Any) -> list[Parameter]:
+    """Rust passes a slice as two arguments: a pointer and a count."""
+    if parameter.type.kind != "composite" or not parameter.type.name.startswith(("&[", "&mut [", "&str")):
+        return [parameter]
+    pointer, count = map(_type_of, _linked(entry, "type").iter_children())
+    return [Parameter(parameter.name, pointer), Parameter(f"{parameter.name}_len", count)]
 
 
 def _formal_parameters(children: list[Any]) -> Iterator[Any]:
