@@ -1,7 +1,7 @@
 """What the generators of assembly share. The build puts this folder on their search path."""
 
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
 Lines = Iterator[str]
@@ -48,3 +48,26 @@ def repeat(count: int, step: int) -> Iterator[None]:
     emit(f"add lr, r0, #{count * step}", ".balign 4", "1:")
     yield
     emit(f"adds r0, #{step}", "repeat_until r0, lr")
+
+
+@contextmanager
+def loop(pointer: str, end: str, **steps: int) -> Iterator[None]:
+    """Repeats until the register `pointer` reaches `end`. After each pass, registers move on by `steps`."""
+    emit(".balign 4", "1:")
+    yield
+    emit(*(f"add {register}, #{step}" for register, step in steps.items()), f"repeat_until {pointer}, {end}")
+
+
+def set_constant(register: str, value: int) -> None:
+    low, high = value & 0xFFFF, value >> 16 & 0xFFFF
+    emit(f"movw {register}, #{low:#x}", *([f"movt {register}, #{high:#x}"] if high else []))
+
+
+def set_address(register: str, label: str) -> None:
+    emit(f"movw {register}, #:lower16:{label}", f"movt {register}, #:upper16:{label}")
+
+
+def table(name: str, words: Iterable[int]) -> None:
+    """Constants in flash, for this file alone. Call it outside any function."""
+    emit(f'.section .rodata.{name}, "a", %progbits', ".balign 4", f"{name}:")
+    emit(*(f".word {word & 0xFFFFFFFF:#x}" for word in words))
