@@ -111,11 +111,43 @@ def random_program(rng):
     )
 
 
-@pytest.mark.parametrize("seed", range(4))
-def test_random_programs(tmp_path, seed):
+@pytest.mark.parametrize(("seed", "spacing"), [(0, 128), (1, 3), (2, 5), (3, 8)])
+def test_random_programs(tmp_path, monkeypatch, seed, spacing):
+    monkeypatch.setattr("pqboard.engine.faults.injector._CLOSEST_CHECKPOINTS", spacing)
     toml = "stack_bytes = 1024\n" + ONE_OUTPUT
     runner = runner_of(assembled_target(tmp_path, random_program(random.Random(seed)), toml))
     assert assert_both_ways_agree(runner) == {"correct", "return", "crash", "hang"}
+
+
+WAIT = "movs r3, #200; 9: subs r3, #1; bne 9b; cmp r3, r3"
+
+
+@pytest.mark.parametrize(
+    ("keep", "use"),
+    [
+        ("mov r2, r1", "mov r1, r2"),
+        ("vmov s5, r1", "vmov r1, s5"),
+        ("strb r1, [sp, #-8]", "ldr r1, [sp, #-8]"),
+        ("mvn r2, #3; uadd8 r2, r2, r1", "movs r1, #1; sel r1, r1, r3"),
+        ("str r1, [sp, #-8]", f"strb r3, [sp, #-7]; {WAIT}; ldr r1, [sp, #-8]"),
+        ("str r1, [r0, #4]", "nop"),
+    ],
+)
+def test_a_difference_outlasts_the_code_that_never_reads_it(tmp_path, keep, use):
+    body = f"movs r1, #5; {keep}; movs r1, #0; {WAIT}; {use}; {WAIT}; str r1, [r0]; bx lr"
+    runner = runner_of(assembled_target(tmp_path, body))
+    faults = trials_at(runner.clean_run, np.arange(4), ("skip", "zero", "flip"))
+    assert assert_both_ways_agree(runner, faults) >= {"correct", "return"}
+
+
+@pytest.mark.parametrize(
+    "extra", ["nop", "adds r2, #1", "add r2, r3", "cmp r3, #77; beq 2f", "str r3, [r0, #8]"]
+)
+def test_a_countdown_that_a_fault_lengthens(tmp_path, extra):
+    """Some flips make it end late, and the others too late. A flag of its last round is in the output."""
+    body = f"movs r2, #0; movs r3, #3; 1: {extra}; subs r3, #1; bne 1b; 2: adc r2, #0; stm r0!, {{r2, r3}}; bx lr"
+    runner = runner_of(assembled_target(tmp_path, body))
+    assert "hang" in assert_both_ways_agree(runner, all_trials(runner.clean_run, ("flip",)))
 
 
 def test_no_trial_leaves_anything_behind(tmp_path):
@@ -181,6 +213,7 @@ def test_the_secure_element(tmp_path):
     runner = runner_of(make_target(tmp_path, source, toml, hal=("se.c", "memory.S")))
     assert len(runner.clean_run.reply_slots) == 3
     assert assert_both_ways_agree(runner) == {"correct", "return", "crash", "hang"}
+    assert_both_ways_agree(runner, all_trials(runner.clean_run, ("flip",))[::17].copy())
 
 
 @pytest.mark.parametrize(

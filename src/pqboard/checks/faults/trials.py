@@ -25,7 +25,7 @@ Runner = Callable[[Faults], Batch]
 
 _SETTLED = ("crash", "hang", "unknown", "strayed", "correct", "altered", "bypass")  # whatever variants do
 _NUMBERS = {name: number for number, name in enumerate(NAMES)}
-_VARIANT_CHECKPOINT_BYTES = 2 << 20
+_VARIANT_CHECKPOINT_BYTES = 6 << 20
 _recent = threading.local()
 
 

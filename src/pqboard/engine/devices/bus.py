@@ -109,6 +109,13 @@ class Bus:
         for device, state in zip(self.devices, states, strict=True):
             device.restore(state)
 
+    def is_as_in(self, snapshot: tuple[Any, ...]) -> bool:
+        """Whether the devices would answer as they did from there on. The clock may differ."""
+        counts, _, states = snapshot
+        return counts[:2] == (self.started, self.completed) and states == [
+            each.snapshot() for each in self.devices
+        ]
+
     # The rest is for devices.
 
     def read(self, address: int, count: int) -> bytes | None:

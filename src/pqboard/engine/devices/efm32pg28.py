@@ -7,7 +7,6 @@ from pqboard.engine.devices.bus import Bus, Job
 from pqboard.support.secure_element import secure_element
 
 _NON_SECURE = 0x10000000
-_POLLED = (secure_element.TX_STATUS, secure_element.RX_STATUS)
 _SHA256_COMMAND = 0x03000400
 
 CMU = tuple((base, base + 0x4000) for base in (0x40008000, 0x40008000 + _NON_SECURE))
@@ -33,7 +32,11 @@ class Mailbox:
         self.element.write(address % secure_element.SIZE, value)
 
     def is_steady(self, address: int) -> bool:
-        return address % secure_element.SIZE in _POLLED
+        """Only reading the header takes a reply; once that has failed for want of one, it fails alike."""
+        is_spent = (
+            self.element.read(secure_element.RX_STATUS) == secure_element.RXEMPTY | secure_element.RXERROR
+        )
+        return is_spent or address % secure_element.SIZE != secure_element.RX_HEADER
 
     def finish(self) -> None:
         command = self.element.running
@@ -47,7 +50,7 @@ class Mailbox:
         self.element.reseed(seed)
 
     def snapshot(self) -> dict[str, Any]:
-        return self.element.snapshot()
+        return {**self.element.snapshot(), "warnings": ()}  # the bus keeps those
 
     def restore(self, state: dict[str, Any]) -> None:
         self.element.restore(state)

@@ -1,4 +1,4 @@
-"""Trials at speed. Each starts from a checkpoint of the clean run, and ends once it has rejoined that."""
+"""Trials at speed. Each starts from a checkpoint of the clean run, and runs only what the fault touches."""
 
 import struct
 from collections.abc import Iterator
@@ -15,7 +15,8 @@ from pqboard.engine.faults.stepper import try_slowly
 from pqboard.support.errors import ToolError
 
 _CLOSEST_CHECKPOINTS = 128
-_CHECKPOINT_BYTES = 32 << 20
+_MOST_CHECKPOINTS = 8000  # so that a use fits in 15 bits
+_CHECKPOINT_BYTES = 48 << 20
 _ROW_BYTES = 16 << 20
 _ANSWER = struct.Struct("<6I")  # `struct answer`
 
@@ -155,16 +156,16 @@ class Injector:
         for use in self._uses:
             use.image_offset = injector.image_size
             injector.image_size += use.hot.end - use.hot.start
-        injector.spacing = min(
-            slots, max(_CLOSEST_CHECKPOINTS, 2 * injector.image_size * slots // checkpoint_bytes)
-        )
-        count = injector.checkpoint_count = -(-slots // injector.spacing)
-        uses = np.zeros((count + 1, injector.image_size), np.uint8)
-        injector.uses = self._own("uint8_t", uses)
-        injector.images = self._own("uint8_t", np.zeros_like(uses))
+        room = max(1, min(_MOST_CHECKPOINTS, checkpoint_bytes // max(1, 3 * injector.image_size)))
+        injector.spacing = min(slots, max(_CLOSEST_CHECKPOINTS, -(-slots // room)))
+        count, never = -(-slots // injector.spacing), self._lib.USE_NEVER
+        uses = np.full((count + 1, injector.image_size), never, np.int16)
+        injector.checkpoint_count, injector.uses = count, self._own("int16_t", uses)
+        injector.images = self._own("uint8_t", np.zeros(uses.shape, np.uint8))
         injector.cursor_image = self._own("uint8_t", bytearray(injector.image_size))
         injector.after_image = self._own("uint8_t", bytearray(injector.image_size))
-        injector.checkpoints = self._own("struct checkpoint", [{}] * count)
+        unused = {"uses": [never] * self._lib.TRACKED_COUNT, "next_request": never}
+        injector.checkpoints = self._own("struct checkpoint", [unused] * count)
         with self._answering(self._lib.note_first_use):
             self._lib.injector_checkpoint(injector)
             self._read_outputs()
@@ -172,12 +173,16 @@ class Injector:
             ending = self._cpu.halt, self._cpu.state.instructions, clean_run.read_ending()
         if ending != (self._lib.HALT_RETURN, slots, clean_run.ending):
             raise ToolError("the clean run ends otherwise when its devices are replayed; this is a bug")
-        self._find_live(uses)
+        self._find_next_uses(uses)
 
-    def _find_live(self, uses: NDArray[np.uint8]) -> None:
-        """Turn first uses into masks of what is read before it is next written."""
-        live = 1  # r0
-        for index in reversed(range(len(uses) - 1)):
-            point, first = self._injector.checkpoints[index], uses[index]
-            live = point.live = point.read_first | live & ~point.written
-            first[:] = np.where(first == self._lib.USE_NONE, uses[index + 1], (first >> 7) * np.uint8(0xFF))
+    def _find_next_uses(self, uses: NDArray[np.int16]) -> None:
+        """From the first uses within each stretch. After the last one, the caller reads r0."""
+        lib, count = self._lib, len(uses) - 1
+        registers = np.full(lib.TRACKED_COUNT, lib.USE_NEVER, np.int16)
+        registers[0], request = count * lib.USE_STRETCH, lib.USE_NEVER
+        for index in reversed(range(count)):
+            point = self._injector.checkpoints[index]
+            own = np.frombuffer(self._ffi.buffer(point.uses), np.int16)
+            registers = np.minimum(own, registers, out=own)
+            request = point.next_request = min(point.next_request, request)
+            np.minimum(uses[index], uses[index + 1], out=uses[index])

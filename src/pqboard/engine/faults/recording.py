@@ -8,7 +8,7 @@ from pqboard.engine.machine import Machine
 
 
 class Recording:
-    """Records until `close`. A trial that strays from it starts again, with the devices themselves."""
+    """Records until `close`. A trial that strays from it has the devices themselves, for a while."""
 
     def __init__(self, machine: Machine, injector: Any) -> None:
         self._machine, self._injector, self._lib = machine, injector, machine.lib
@@ -47,6 +47,14 @@ class Recording:
     def _state(self) -> tuple[Any, int]:
         return self._machine.bus.snapshot(), self._machine.stand_ins.draws
 
+    def _is_back_on_record(self) -> bool:
+        """After a request: whether the devices are idle, and as that request of the clean run left them."""
+        index, bus = self._injector.current_event + 1, self._machine.bus
+        if bus.started != bus.completed or index >= len(self._states) or self._injector.stays_live:
+            return False
+        devices, draws = self._states[index]
+        return draws == self._machine.stand_ins.draws and bus.is_as_in(devices)
+
     def _serve(self, kind: int, address: int, value: int) -> int:
         machine, injector, lib = self._machine, self._injector, self._lib
         if kind == lib.REQUEST_RESUME:
@@ -62,11 +70,13 @@ class Recording:
             return 0
         injector.is_polling = kind == lib.REQUEST_LOAD and machine.bus.device_at(address).is_steady(address)
         injector.poll_address, injector.poll_answer = address, answer
+        injector.is_live = kind == lib.REQUEST_STORE or not self._is_back_on_record()
         return answer
 
     def _record(self, kind: int, address: int, value: int) -> int:
         machine, bus, lib = self._machine, self._machine.bus, self._lib
         event: dict[str, Any] = {"kind": kind, "address": address, "value": value}
+        event["slot"] = machine.state.instructions
         if kind == lib.REQUEST_WATCH:
             stub = machine.stand_ins.stubs[address]
             event["registers"] = _pair(stub.fill.registers if stub.fill else (), lib.CPU_ZERO)

@@ -2,13 +2,12 @@
 #include "faults.h"
 #include "faults_calls.inc"
 #include "faults_hangs.inc"
+#include "faults_leaps.inc"
 #include "faults_recording.inc"
 
 #define FLAG_BITS 0xf0000000u
 #define DATA_REGISTERS ((((uint64_t)1 << REG_APSR) - 1) & ~(uint64_t)(1 << REG_PC))
 #define ARGUMENT_REGISTERS 15
-
-static inline uint32_t hot_bytes(const struct area_use *use) { return use->hot.end - use->hot.start; }
 
 static inline bool is_stand_in(const struct cpu *cpu) { return cpu->ops[cpu->state.next].code == OP_WATCHED; }
 
@@ -45,14 +44,38 @@ void widen_hot_range(struct cpu *cpu, struct area *area, uint32_t offset, uint32
     if (area->writable) widen_to_pages(&injector->area_uses[area - cpu->areas].hot, offset, count);
 }
 
+static inline void note_use(const struct injector *injector, int16_t *use, bool is_write)
+{
+    if (*use == USE_NEVER) *use = (int16_t)(injector->stretch * USE_STRETCH + is_write * USE_WRITES);
+}
+
 void note_first_use(struct cpu *cpu, struct area *area, uint32_t offset, uint32_t count, bool is_store)
 {
     struct injector *injector = cpu->context;
     const struct area_use *use = &injector->area_uses[area - cpu->areas];
     if (!area->writable) return;
-    uint8_t *uses = injector->current_uses + use->image_offset + (offset - use->hot.start);
-    for (uint32_t i = 0; i < count; i++)
-        if (!uses[i]) uses[i] = is_store ? USE_WRITE : USE_READ;
+    int16_t *uses = injector->uses + (size_t)injector->stretch * injector->image_size + use->image_offset;
+    for (uint32_t i = 0; i < count; i++) note_use(injector, &uses[offset - use->hot.start + i], is_store);
+}
+
+/* Of the next instruction. One that may keep a part of the GE flags is taken to read them. */
+static void note_register_uses(struct injector *injector, int16_t *uses)
+{
+    const struct cpu *cpu = injector->cpu;
+    const struct instruction *next = cpu->sites[cpu->state.next].instruction;
+    uint64_t reads = next->reads | (is_stand_in(cpu) ? ARGUMENT_REGISTERS : 0);
+    for (uint64_t set = (reads | next->writes) & DATA_REGISTERS; set; set &= set - 1)
+        note_use(injector, &uses[__builtin_ctzll(set)], !(reads & set & -set));
+    switch (next->op.code) {
+    case OP_UADD8: case OP_USUB8: case OP_UADD16: case OP_USUB16: case OP_SADD16: case OP_SSUB16:
+        note_use(injector, &uses[TRACKED_GE], true);
+        break;
+    case OP_LANES: case OP_SEL: case OP_MRS: case OP_MSR:
+        note_use(injector, &uses[TRACKED_GE], false);
+        break;
+    default:
+        break;
+    }
 }
 
 static void save(const struct injector *injector, struct cpu_state *state, uint8_t *image)
@@ -71,6 +94,7 @@ static void restore(struct injector *injector, const struct cpu_state *state, co
     struct cpu *cpu = injector->cpu;
     cpu->state = *state;
     cpu->halt = HALT_NONE;
+    injector->lag = 0;
     injector->is_live = injector->is_polling = injector->input_differs = false;
     for (size_t k = 0; k < cpu->area_count; k++) {
         struct area *area = &cpu->areas[k];
@@ -93,60 +117,14 @@ void injector_checkpoint(struct injector *injector)
     for (size_t k = 0; k < injector->checkpoint_count; k++) {
         struct checkpoint *point = &injector->checkpoints[k];
         save(injector, &point->state, injector->images + k * injector->image_size);
-        injector->current_uses = injector->uses + k * injector->image_size;
+        injector->stretch = (uint32_t)k;
         for (uint32_t i = 0; i < injector->spacing && !cpu->halt; i++) {
-            const struct instruction *next = cpu->sites[cpu->state.next].instruction;
-            uint64_t reads = next->reads | (cpu->ops[cpu->state.next].code == OP_WATCHED ? ARGUMENT_REGISTERS : 0);
-            if (cpu_will_execute(cpu)) {
-                point->read_first |= reads & DATA_REGISTERS & ~point->written;
-                point->written |= next->writes;
-            }
+            if (cpu_will_execute(cpu)) note_register_uses(injector, point->uses);
             cpu_run(cpu, cpu->state.instructions + 1);
         }
+        if (cpu->state.requests != point->state.requests) note_use(injector, &point->next_request, false);
     }
-    injector->current_uses = injector->uses + (size_t)injector->checkpoint_count * injector->image_size; /* for what the caller reads */
-}
-
-static bool differs_where_live(const uint8_t *left, const uint8_t *right, const uint8_t *live, uint32_t count)
-{
-    for (uint32_t start = 0; start < count; start += PAGE_BYTES) {
-        uint8_t difference = 0;
-        for (uint32_t i = 0; i < PAGE_BYTES; i++) difference |= (left[start + i] ^ right[start + i]) & live[start + i];
-        if (difference) return true;
-    }
-    return false;
-}
-
-static bool has_stored_outside(const struct injector *injector)
-{
-    for (size_t k = 0; k < injector->cpu->area_count; k++) {
-        const struct area *area = &injector->cpu->areas[k];
-        if (area->writable && memcmp(&area->written, &injector->area_uses[k].hot, sizeof area->written)) return true;
-    }
-    return false;
-}
-
-/* Whether all that the clean run will yet read, from checkpoint k on, is as it was there. */
-static bool has_rejoined(const struct injector *injector, size_t k)
-{
-    const struct cpu *cpu = injector->cpu;
-    const struct checkpoint *point = &injector->checkpoints[k];
-    const struct cpu_state *ours = &cpu->state, *clean = &point->state;
-    if (ours->next != clean->next || ours->it != clean->it || ours->requests != clean->requests) return false;
-    if (cpu->has_rewritten_code) return false; /* fetches are not among the uses */
-    if (injector->variable_count && has_stored_outside(injector)) return false;
-    if (injector->is_live || injector->input_differs || cpu_apsr(ours) != cpu_apsr(clean)) return false;
-    for (uint64_t live = point->live; live; live &= live - 1)
-        if (ours->r[__builtin_ctzll(live)] != clean->r[__builtin_ctzll(live)]) return false;
-    if (memcmp(&ours->r[CPU_FPSCR], &clean->r[CPU_FPSCR], (CPU_REGISTERS - CPU_FPSCR) * sizeof *ours->r)) return false;
-    const uint8_t *image = injector->images + k * injector->image_size, *live = injector->uses + k * injector->image_size;
-    for (size_t n = 0; n < cpu->area_count; n++) {
-        const struct area *area = &cpu->areas[n];
-        const struct area_use *use = &injector->area_uses[n];
-        uint32_t at = use->image_offset;
-        if (differs_where_live(area->data + use->hot.start, image + at, live + at, hot_bytes(use))) return false;
-    }
-    return true;
+    injector->stretch = injector->checkpoint_count; /* for what the caller reads */
 }
 
 /* Whether the fault has left the machine just as the clean run's own instructions do. */
@@ -167,7 +145,6 @@ static bool is_unchanged(const struct injector *injector)
     return true;
 }
 
-/* A fault that is not soon gone seldom goes at all, so the looks for a rejoin grow further apart. */
 static int run_faulted(struct injector *injector, const struct fault *fault, struct trial *trial)
 {
     struct cpu *cpu = injector->cpu;
@@ -179,13 +156,8 @@ static int run_faulted(struct injector *injector, const struct fault *fault, str
     } else if (!has_struck || is_unchanged(injector)) {
         return trial->is_unchanged = true, HALT_REJOINED;
     }
-    size_t k = (cpu->state.instructions + injector->spacing - 1) / injector->spacing;
-    for (size_t gap = 1; k < injector->checkpoint_count; k += gap, gap *= 2) {
-        cpu_run(cpu, k * injector->spacing);
-        if (cpu->halt) return cpu->halt;
-        if (has_rejoined(injector, k)) return HALT_REJOINED;
-    }
-    return wait_for_end(injector, fault);
+    int ending = follow_clean_run(injector);
+    return ending ? ending : wait_for_end(injector, fault);
 }
 
 static void move_cursor(struct injector *injector, uint32_t slot)
@@ -217,6 +189,7 @@ static int run_trial(struct injector *injector, const struct fault *fault, struc
     for (int attempt = 0; attempt < 2 && ending == HALT_OFF_RECORD; attempt++) {
         move_cursor(injector, fault->slot);
         if (cpu->halt) return cpu->halt;
+        injector->stays_live = attempt;
         if (attempt) injector->is_live = true, injector->serve(REQUEST_RESUME, 0, injector->cursor.requests);
         if (watches_calls) restart_call_watch(injector->calls, cpu_read(cpu, REG_PC));
         cpu->observers = watches_calls ? &injector->calls->observer : NULL;

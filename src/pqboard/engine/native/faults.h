@@ -26,16 +26,21 @@ struct transfer {
     const uint8_t *data;
 };
 struct event {
-    uint32_t kind, address, value, answer;
+    uint32_t slot, kind, address, value, answer;
     uint32_t registers[2], arguments[2]; /* which a stand-in reads, and what they held */
     uint32_t result_registers[2], results[2]; /* which it writes, and what */
     uint32_t first_transfer, transfer_count;
 };
 
+/* The clean run's next use of a byte or register, from a checkpoint on. It is USE_STRETCH times the number
+ * of the last checkpoint before that use, plus USE_WRITES if it is overwritten unread. */
+enum { USE_WRITES = 1, USE_STRETCH = 2, USE_NEVER = 0x7fff };
+enum { TRACKED_GE = 48, TRACKED_COUNT, GE_BITS = 0xf0000 }; /* after r0-r15 and s0-s31 */
+
 struct checkpoint {
     struct cpu_state state;
-    uint64_t read_first, written; /* registers, up to the next checkpoint */
-    uint64_t live;                /* registers whose value here can still matter */
+    int16_t uses[TRACKED_COUNT];
+    int16_t next_request; /* as a read */
 };
 
 struct output {
@@ -80,8 +85,6 @@ struct answer {
     uint32_t variables[MOST_VARIABLES]; /* those that differ, each as its index plus one */
 };
 
-/* What the clean run did first to a byte, between two checkpoints. */
-enum { USE_NONE = 0, USE_WRITE = 1, USE_READ = 0xff };
 /* How a trial can end, beyond the processor's halts. */
 enum { HALT_HANG = 64, HALT_REJOINED, HALT_OFF_RECORD };
 enum { REQUEST_RESUME = 16 };
@@ -111,15 +114,20 @@ struct injector {
     uint32_t input_size;
     bool input_differs;
     bool is_live;    /* Python itself answers */
+    bool stays_live; /* even once the devices are as they were in the clean run */
     bool is_polling; /* it would give the same answer to the same load again */
     uint32_t poll_address, poll_answer;
+    uint32_t steady_answers; /* counts the loads that were answered so */
     uint32_t (*serve)(int kind, uint32_t address, uint32_t value);
     void (*recompute)(void); /* `new_output`, from `input`, for the current event */
 
     /* Checkpoint k is at slot k * spacing, and has image k of `images` and of `uses`. */
     struct checkpoint *checkpoints;
     uint32_t checkpoint_count, spacing, image_size;
-    uint8_t *images, *uses, *current_uses;
+    uint8_t *images;
+    int16_t *uses;
+    uint32_t stretch; /* whose uses are being noted */
+    int64_t lag;      /* of the trial behind the clean run, in slots, at its last request */
     struct cpu_state cursor; /* the clean run, just before the slot to be faulted */
     uint8_t *cursor_image;
     struct cpu_state after; /* the clean run, just after the faulted slots */

@@ -44,12 +44,18 @@ uint32_t answer_from_recording(struct cpu *cpu, int kind, uint32_t address, uint
 {
     struct injector *injector = cpu->context;
     uint32_t index = injector->current_event = cpu->state.requests;
-    if (injector->is_live) {
-        if (injector->is_polling && kind == REQUEST_LOAD && address == injector->poll_address) return injector->poll_answer;
-        return injector->serve(kind, address, value);
+    if (!injector->is_live) {
+        bool input_differed = injector->input_differs;
+        if (index < injector->event_count && play_event(injector, &injector->events[index], kind, address, value)) {
+            injector->lag = (int64_t)cpu->state.instructions - injector->events[index].slot;
+            return injector->events[index].answer;
+        }
+        /* The devices take over, unless their recorded state has a job with another input. */
+        if (input_differed) return halt(cpu, HALT_OFF_RECORD, address), 0;
+        injector->is_live = true, injector->is_polling = injector->input_differs = false;
+        injector->serve(REQUEST_RESUME, 0, index);
     }
-    if (index < injector->event_count && play_event(injector, &injector->events[index], kind, address, value))
-        return injector->events[index].answer;
-    halt(cpu, HALT_OFF_RECORD, address);
-    return 0;
+    if (injector->is_polling && kind == REQUEST_LOAD && address == injector->poll_address)
+        return injector->steady_answers++, injector->poll_answer;
+    return injector->serve(kind, address, value);
 }
