@@ -145,7 +145,8 @@ def test_a_difference_outlasts_the_code_that_never_reads_it(tmp_path, keep, use)
 )
 def test_a_countdown_that_a_fault_lengthens(tmp_path, extra):
     """Some flips make it end late, and the others too late. A flag of its last round is in the output."""
-    body = f"movs r2, #0; movs r3, #3; 1: {extra}; subs r3, #1; bne 1b; 2: adc r2, #0; stm r0!, {{r2, r3}}; bx lr"
+    body = f"movs r2, #0; movs r3, #3; 1: {extra}; subs r3, #1; bne 1b;"
+    body += "2: adc r2, #0; stm r0!, {r2, r3}; bx lr"
     runner = runner_of(assembled_target(tmp_path, body))
     assert "hang" in assert_both_ways_agree(runner, all_trials(runner.clean_run, ("flip",)))
 

@@ -112,9 +112,8 @@ class Bus:
     def is_as_in(self, snapshot: tuple[Any, ...]) -> bool:
         """Whether the devices would answer as they did from there on. The clock may differ."""
         counts, _, states = snapshot
-        return counts[:2] == (self.started, self.completed) and states == [
-            each.snapshot() for each in self.devices
-        ]
+        now = [each.snapshot() for each in self.devices]
+        return bool((counts[:2], states) == ((self.started, self.completed), now))
 
     # The rest is for devices.
 
