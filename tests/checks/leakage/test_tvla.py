@@ -90,6 +90,21 @@ def test_a_fixed_value_of_average_weight_hides_nothing(tmp_path, noise):
     assert "another fixed value" in result.fields["summary"]
 
 
+@pytest.mark.parametrize("calls", ["bl quiet; bl loud", "bl loud; bl quiet"])
+def test_nor_does_it_hide_one_function_when_another_leaks(tmp_path, calls):
+    args = PLAIN.replace("00000000", "ffff000000000000")
+    clear = "movs r2, #0; ldr r3, [sp]; bx lr"
+    path = gadget(
+        tmp_path,
+        f"push {{lr}}; {calls}; pop {{pc}}",
+        args,
+        quiet=f"ldr r2, [r0]; {clear}",
+        loud=f"ldr r2, [r0, #4]; {clear}",
+    )
+    findings = checked(path, models=["value"], traces=1000).findings
+    assert {each.symbol: bool(each.details["fixed"]) for each in findings} == {"quiet": True, "loud": False}
+
+
 @pytest.mark.parametrize("seed", range(3))
 def test_nor_does_it_hide_a_word_that_is_anded_with_a_mask(tmp_path, seed):
     """(x0 & r) ^ (x1 & r) is x & r: half the signal of x, and noise of its own."""

@@ -104,13 +104,16 @@ def _retest(found: Outcome, workers: Workers) -> Outcome:
         doubtful = np.flatnonzero(spread > _SOME_DOUBT)
         addresses = Namer(found.scope).addresses(doubtful)
         unreported = [each for each in np.unique(addresses).tolist() if not is_reported(each)]
-        doubt = spread[doubtful[np.isin(addresses, unreported)]].max(initial=0)
+        doubtful = doubtful[np.isin(addresses, unreported)]
+        doubt = spread[doubtful].max(initial=0)
         if is_due and (not found.findings or campaign.function.accept):
             doubt = np.inf
         if not doubt:
             break
         traces = min(most, traces_needed(campaign) * (100 if doubt > _GRAVE_DOUBT else 2))
-        outcome = _test(replace(campaign, fixed=fixed), workers, traces)
+        # A call that leaks already is traced again only as far as the last sample in doubt.
+        steps = _steps_to(found.scope, doubtful) if found.findings else None
+        outcome = _test(replace(campaign, fixed=fixed), workers, traces, steps)
         more = [
             each for each in outcome.findings if each.kind == "ragged" or not is_reported(each.address or 0)
         ]
@@ -119,9 +122,15 @@ def _retest(found: Outcome, workers: Workers) -> Outcome:
             found = replace(found, findings=found.findings + more, unlisted=found.unlisted + unlisted)
         elif more:
             found = outcome
-        if len(outcome.spread) == len(spread):
-            spread = np.minimum(spread, outcome.spread)
+        if outcome.scope.tracer.samples == len(spread):
+            retested = len(outcome.spread)
+            spread = np.append(np.minimum(spread[:retested], outcome.spread), spread[retested:])
     return found
+
+
+def _steps_to(scope: Scope, samples: np.ndarray) -> int | None:
+    """How far to trace a call for these samples. At second order they are paired with all the others."""
+    return int(scope.tracer.step_of(samples[-1])) + 1 if scope.campaign.order == 1 else None
 
 
 def _reported(outcome: Outcome) -> Callable[[int], bool]:
@@ -132,19 +141,19 @@ def _reported(outcome: Outcome) -> Callable[[int], bool]:
     return lambda address: place(address) in known
 
 
-def _test(campaign: Campaign, workers: Workers, traces: int) -> Outcome:
+def _test(campaign: Campaign, workers: Workers, traces: int, steps: int | None = None) -> Outcome:
     scope = scope_for(campaign)
     tracer, namer, orders = scope.tracer, Namer(scope), range(1, campaign.order + 1)
-    measured = measure(campaign, workers, 0, traces)
+    measured = measure(campaign, workers, 0, traces, steps and min(steps, tracer.steps))
     first = [_t(scope, measured, order) for order in orders]
-    spread = extra_spread(measured.classes, campaign.unit) * scope.chosen
+    spread = extra_spread(measured.classes, campaign.unit)
+    spread *= scope.chosen[: len(spread)]
     departures, second = measured.departures, [np.zeros_like(each) for each in first]
     del measured  # its sums may be large
     crossing = [np.flatnonzero(np.abs(each) > THRESHOLD) for each in first]
     repeats = any(map(len, crossing))
     if repeats:  # the second set need only reach the last sample in question
-        steps = int(tracer.step_of(crossing[0][-1])) + 1 if campaign.order == 1 else None
-        again = measure(campaign, workers, 1, traces, steps)
+        again = measure(campaign, workers, 1, traces, _steps_to(scope, crossing[0]))
         departures = again.departures | departures
         for order, whole in zip(orders, second, strict=True):
             part = _t(scope, again, order)[tuple(map(slice, whole.shape))]
