@@ -1,6 +1,6 @@
 """Without each of its defences, the hardened firmware has the flaw that the defence is there for.
 
-tests/checks/faults/test_builtin.py has the whole campaigns on the intact firmware.
+tests/checks/faults/test_builtin.py tries every skip of the intact firmware.
 """
 
 import hashlib
@@ -41,20 +41,35 @@ FLAWS = {
 }
 
 
-def findings_in(target, campaign, model, symbol):
-    """The classes that are findings, among all of a model's faults in one function."""
-    runner, function = runner_of(target, campaign), target.elf.symbol(symbol)
-    offsets = runner.clean_run.path - np.uint32(function.address & ~1)
-    faults = trials_at(runner.clean_run, np.flatnonzero(offsets < function.size), [model])
+def findings_in(target, campaign, models, symbols):
+    """The classes that are findings, among all the faults of these models in these functions."""
+    runner, functions = runner_of(target, campaign), map(target.elf.symbol, symbols)
+    inside = [runner.clean_run.path - np.uint32(each.address & ~1) < each.size for each in functions]
+    faults = trials_at(runner.clean_run, np.flatnonzero(np.any(inside, axis=0)), models)
     assert len(faults)
     return {NAMES[each] for each in runner.judge(faults).outcomes} & {"bypass", "corrupt", "weak-key"}
 
 
 @pytest.mark.parametrize("name", FLAWS)
 def test_a_fault_gets_through_only_without_the_defence(tmp_path, name):
-    edit, (*where, kind) = FLAWS[name]
+    edit, (campaign, model, symbol, kind) = FLAWS[name]
+    where = campaign, [model], [symbol]
     assert findings_in(flawed_target(tmp_path, "tuned-cca", *edit), *where) == {kind}
     assert not findings_in(pqboard.builtin_target(config="tuned-cca"), *where)
+
+
+@pytest.mark.parametrize(
+    ("config", "campaign", "entry"),
+    [
+        ("tuned-cca", "rblwe_keygen/keys", ["rblwe_keygen"]),
+        ("tuned-cca", "rblwe_decrypt/valid", ["rblwe_decrypt", "release_select", "release_confirm"]),
+        ("tuned-cca", "rblwe_decrypt/invalid-c4", ["rblwe_decrypt", "release_select"]),
+        ("tuned-masked", "import_and_decrypt/valid", ["rblwe_decrypt", "import_and_decrypt"]),
+    ],
+)
+def test_no_fault_of_any_model_gets_through_the_guards_or_the_release(config, campaign, entry):
+    target, models = pqboard.builtin_target(config=config), ["skip", "zero", "random", "burst", "flip"]
+    assert not findings_in(target, campaign, models, entry)
 
 
 def made_for_a_zero_digest(firmware, zeroed):
