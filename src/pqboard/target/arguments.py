@@ -1,5 +1,6 @@
 """The arguments and buffers of a target file."""
 
+import re
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, get_args
@@ -42,6 +43,8 @@ def relative_path(table: Table, key: str, folder: Path) -> Path:
 def code_address(table: Table, key: str, elf: Elf) -> int:
     """Where the function is that `key` names, or gives the address of."""
     value = table.get(key, str, int)
+    if isinstance(value, str) and re.fullmatch("0x[0-9a-f]+", value, re.IGNORECASE):
+        value = int(value, 16)
     try:
         address = value & ~1 if isinstance(value, int) else elf.symbol(value).address & ~1
     except InputError as error:

@@ -31,6 +31,8 @@ def read_goals(table: Table, calls: Calls, elf: Elf, entry: int) -> Goals:
     if "fault_models" in table and not models:
         raise table.error("fault_models", f"is empty; the choices are {', '.join(FAULT_MODELS)}")
     is_told = isinstance(table.get("ok", int, str), str) and bool(table.word("ok", ("nonzero",)))
+    if is_told and calls.result_type is not None and calls.result_type.size > 4:
+        raise table.error("ok", 'cannot be "nonzero" for a result of over 32 bits, since only r0 is judged')
     is_bool = calls.result_type is not None and calls.result_type.kind == "bool"
     return Goals(
         tuple(ends.values()),

@@ -1,5 +1,7 @@
 """What counts as a success, a refusal, an output or a release: each with a flawed call and a hardened one."""
 
+import re
+
 import pytest
 from support.faults import ONE_OUTPUT, assembled_target, campaign_on, found_by
 from support.targets import make_target
@@ -26,8 +28,24 @@ def test_a_started_image_is_inconclusive_until_it_is_named(tmp_path, start):
     assert ("bypass", "bne") in found_by(campaign_on(boot(tmp_path, body, ENDS, start), "skip"))
 
 
+@pytest.mark.parametrize(
+    "start",
+    ["ldr r0, =0x10001; blx r0", "ldr r0, =0x30000000; ldr r0, [r0, #4]; bx r0", "8: adds r4, #1; b 8b"],
+)
+def test_an_image_that_starts_with_no_function_is_inconclusive_until_it_is_named(tmp_path, start):
+    check = "cmp r2, r3; bne 9f;"
+    tail = f"{start}; udf #0; 9: movs r0, #1; bx lr; udf #0"
+    result = campaign_on(boot(tmp_path, check + tail, "ok = 0x5a"), "skip")
+    assert result.verdict == "inconclusive"
+    (place,) = re.findall(r"listing (\w+) under `success`", result.unseen)
+    for spelling in (place, f'"{place}"'):
+        named = boot(tmp_path, check + tail, f"success = [{spelling}]")
+        assert ("bypass", "bne") in found_by(campaign_on(named, "skip"))
+    assert campaign_on(boot(tmp_path, 2 * check + tail, "ok = 0x5a"), "skip").verdict == "pass"
+
+
 def test_a_crash_in_a_function_that_only_computes_is_a_crash(tmp_path):
-    body = "cmp r2, r3; bne 9f; movs r0, #0; bl start; 9: movs r0, #1; bx lr; udf #0"
+    body = "b 9f; movs r0, #0; bl start; 9: movs r0, #1; bx lr; udf #0"
     assert campaign_on(boot(tmp_path, body, "ok = 0x5a", "str r0, [r0]; bx lr"), "skip").verdict == "pass"
 
 
@@ -66,6 +84,12 @@ def test_any_value_but_zero_is_true(tmp_path, keys):
     once, twice = (SAME.replace("REFUSE", "movs r0, #0;" * count) for count in (1, 2))
     assert found_by(campaign_on(make_target(tmp_path, once, WORDS + keys), "skip")) == {("bypass", "movs")}
     assert campaign_on(make_target(tmp_path, twice, WORDS + keys), "skip").verdict == "pass"
+
+
+def test_nonzero_is_refused_where_half_the_result_would_be_missed(tmp_path):
+    source = "long long f(int *got, int *want) { return (long long)(*got == *want) << 32; }"
+    with pytest.raises(pqboard.InputError, match="over 32 bits"):
+        make_target(tmp_path, source, WORDS + 'ok = "nonzero"')
 
 
 def test_a_bool_whose_false_is_no_error_still_has_its_output_judged(tmp_path):
@@ -132,6 +156,7 @@ def test_only_the_faults_that_release_the_key_are_findings(tmp_path):
     assert {each.kind for each in result.findings} == {"bypass"}
     assert {5, 6, 7} <= {each.line for each in result.findings}
     assert result.fields["outcomes"]["garbled"] > 0
+    assert result.fields["inputs"][1]["description"] == "'tag' wrong only in byte 7"
     assert not any(each.details["instruction"].startswith("strb") for each in result.findings)
 
 

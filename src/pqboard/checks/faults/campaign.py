@@ -18,6 +18,7 @@ from pqboard.results.model import Result
 from pqboard.support.progress import note, progress
 from pqboard.support.workers import Workers
 from pqboard.target.fault_models import FAULT_MODELS
+from pqboard.target.model import End
 
 # A task's trials times the call's length: about a second of work.
 _TASK_WORK = 1_000_000_000
@@ -37,7 +38,25 @@ def run_campaign(campaign: Campaign, options: Options, workers: Workers, journal
         covered.append(Covered(each, clean_run, np.unique(np.concatenate(slots)), firsts))
         label = campaign.function.name + (f", input {number + 1} of {len(chosen.inputs)}" if number else "")
         tallies += _gather(label, tasks, workers, journal)
-    return describe(campaign, runner, models, covered, chosen.lacks_right, merge(np.concatenate(tallies)))
+    result = describe(campaign, runner, models, covered, chosen.lacks_right, merge(np.concatenate(tallies)))
+    if chosen.dead_end is None or result.findings or result.unseen:
+        return result
+    return replace(result, unseen=_doubt_about(chosen.dead_end, campaign, options, workers, journal))
+
+
+def _doubt_about(
+    dead_end: int, campaign: Campaign, options: Options, workers: Workers, journal: Journal
+) -> str | None:
+    """Starting an image that is inlined, or outside the ELF, enters no function. It looks like any crash."""
+    function, place = campaign.function, f"0x{dead_end:08x}"
+    goals = replace(function.goals, ends=(*function.goals.ends, End(place, dead_end, is_success=True)))
+    supposing = replace(campaign, function=replace(function, goals=goals))
+    if any(each.kind == "bypass" for each in run_campaign(supposing, options, workers, journal).findings):
+        return (
+            f"faults lead to {campaign.target.elf.locate(dead_end)}, as a matching input does, and never "
+            f"return; say what that means, by listing {place} under `success` or `refusal`"
+        )
+    return None
 
 
 def _tasks(

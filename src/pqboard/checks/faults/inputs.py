@@ -8,6 +8,8 @@ from pqboard.checks.faults.trials import TrialRunner, answer_of
 from pqboard.engine.faults.model import Ending
 from pqboard.target.outcomes import Inputs
 
+_MOST_DEAD_ENDS = 4
+
 
 class Input(NamedTuple):
     description: str
@@ -15,10 +17,14 @@ class Input(NamedTuple):
 
 
 class Chosen(NamedTuple):
-    """`lacks_right` is for a call that refuses, and for which no input that it accepts was found."""
+    """`lacks_right` is for a call that refuses, and for which no input that it accepts was found.
+
+    `dead_end` is then where a likely one led instead, never to return.
+    """
 
     inputs: list[Input]
     lacks_right: bool = False
+    dead_end: int | None = None
 
 
 def choose_inputs(runner: TrialRunner) -> Chosen:
@@ -28,16 +34,21 @@ def choose_inputs(runner: TrialRunner) -> Chosen:
     if release is None and rules.succeeded(runner.clean) is not False:
         return Chosen(inputs)
 
+    unending: list[Inputs] = []
+
     def accepts(values: Inputs) -> bool:
         if release is not None and release.accepts(values):
             return True
         plain = clean_run.try_inputs(values)
+        if plain is None:
+            unending.append(values)
         answer = plain and answer_of(clean_run, Ending(*plain[:3]))
         return bool(answer and rules.succeeded(answer) and not rules.succeeded(runner.clean))
 
     right = (release and release.right) or right_input(clean_run, accepts)
     if right is None:
-        return Chosen(inputs, lacks_right=True)
+        dead_ends = map(clean_run.dead_end, unending[:_MOST_DEAD_ENDS] if release is None else ())
+        return Chosen(inputs, lacks_right=True, dead_end=next(filter(None, dead_ends), None))
     valid = right.on(clean_run.values)[right.name]
     # Of a long call, one nearly right input is enough.
     if len(clean_run.path) <= EXHAUSTIVE_SLOTS or len(_differing(valid, clean_run.values[right.name])) > 1:

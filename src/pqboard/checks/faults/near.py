@@ -14,7 +14,8 @@ from pqboard.engine.faults.clean_run import CleanRun
 from pqboard.target.outcomes import Inputs
 
 _LAST_SLOTS = 2_000_000  # of a call, in which comparisons are looked for
-_MOST_STREAMS, _MOST_GUESSES = 1500, 64
+_MOST_STREAMS = 1500
+_GUESS_WORK, _GUESSES = 50_000_000, (64, 1000)  # guesses times the call's length; the fewest and the most
 _LOADS_APART = (1, 2, 4)  # the two sides of a comparison
 _SLOTS_APART, _BYTES_APART = 200, 32  # two steps of one comparison
 _SHORTEST_COPY, _LONGEST_VALUE = 4, 1 << 14
@@ -84,7 +85,7 @@ def _compared(clean_run: CleanRun) -> Iterator[Patch]:
         found[-1] += _patches(clean_run, stream.right, stream.left, stream.size)
     clean_run.rewind()
     patches, arguments = itertools.chain.from_iterable(reversed(found)), clean_run.harness.arguments
-    distinct = list(dict.fromkeys(patches))[:_MOST_GUESSES]
+    distinct = list(dict.fromkeys(patches))[: np.clip(_GUESS_WORK // len(clean_run.path), *_GUESSES)]
     order = list(arguments)
     yield from sorted(
         distinct, key=lambda each: (arguments[each.name].role != "public", order.index(each.name))

@@ -1,5 +1,6 @@
 """One staged call and its run without a fault, which every faulted run is compared with."""
 
+import contextlib
 import functools
 import io
 import itertools
@@ -21,6 +22,7 @@ from pqboard.support.seeds import child_seed
 from pqboard.target.model import Argument, Change, Goals
 
 MAX_SLOTS = 50_000_000
+_LAST_SLOTS = 1 << 16
 # Room for a driver's timeouts: what runs after one is as much under test as the rest.
 _HANG_FACTOR, _HANG_MARGIN = 4, 2_000_000
 _PAIR_HANG_MARGIN = 20_000  # too many pairs overrun a loop of the clean run to wait so long for each
@@ -96,6 +98,19 @@ class CleanRun:
         function = self.harness.function
         has_status = function.ok is not None or function.goals.is_any_nonzero_ok
         return Plain(cast(Answered, kind), returned * has_status, outputs, call.instructions)
+
+    def dead_end(self, inputs: Mapping[str, bytes]) -> int | None:
+        """For values with which the call never ends: its last instruction that is new to the clean run."""
+        try:
+            self.harness.stage([*self.changes, *(Change(*each) for each in inputs.items())], *self._labels)
+            with recorded_path(self.machine, _LAST_SLOTS) as path, contextlib.suppress(CallFailed):
+                self.machine.finish(self.hang_bound)
+        except Inconclusive:
+            return None
+        finally:
+            self.rewind()
+        new = path.entries[~np.isin(path.entries, self.reached) & (path.entries & 1 == 0)]
+        return int(new[-1]) if len(new) else None
 
     def unshared(self, outputs: bytes) -> bytes:
         """An ending's outputs, with each buffer's shares put together. `places` says where each then is."""
