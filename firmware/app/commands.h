@@ -5,15 +5,38 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#include "rblwe.h"
+/* Each scheme's folder has its own, with COMMAND_DATA_BYTES: the most that a command reads and writes. */
+#include "capacity.h"
 
-/* Statuses of the protocol itself, beside those of status.h. */
+#define PROTOCOL_VERSION 1
+/* Outputs start as this, so that a zero in a reply is one that the operation wrote. */
+#define UNWRITTEN 0xA5
+
+/* An image has some of them. */
+enum {
+    INFO = 1, KEYGEN, KEYGEN_COINS, ENCRYPT, ENCRYPT_COINS, DECRYPT,
+    KEM_KEYPAIR, KEM_ENC, KEM_DEC, PREFETCH, DISCARD, MULTIPLY,
+    KEM_ENC_COINS, SIGN, SIGN_COINS, VERIFY, SIGN_MU, SIGN_MU_COINS, VERIFY_MU
+};
+
+/* INFO's output. */
+typedef struct {
+    uint8_t version, set_id, is_cca, is_masked;
+    uint32_t clock_hz;
+    uint16_t sizes[6];
+    char config[32];
+} identity;
+
+/* From identity.S, padded with zeros. */
+extern const char config_name[32];
+
+/* Statuses of the protocol, beside those of status.h. */
+#define STATUS_BAD_KEY (-16)
+#define STATUS_BAD_SIGNATURE (-17)
+#define STATUS_BAD_CONTEXT (-18)
 #define STATUS_BAD_FRAME (-64)
 #define STATUS_BAD_COMMAND (-65)
 #define STATUS_BAD_LENGTH (-66)
-
-/* The most that one command reads and writes together: CCA KeyGen from coins. */
-#define COMMAND_DATA_BYTES (RBLWE_CCA_KEYGEN_COIN_BYTES + RBLWE_PK_BYTES + RBLWE_CCA_SK_BYTES)
 
 typedef struct {
     int status;

@@ -3,5 +3,6 @@
     .global config_name
     .type config_name, %object
 config_name:
-    .asciz CONFIG_NAME
+    .ascii CONFIG_NAME
+    .fill 32, 1, 0
     .size config_name, . - config_name

@@ -12,7 +12,7 @@ static struct {
     uint8_t reserved; /* zero; keeps `data` aligned */
     _Alignas(4) uint8_t data[COMMAND_DATA_BYTES];
 } request;
-#define HEADER_BYTES (sizeof request - sizeof request.data)
+#define HEADER_BYTES 4
 
 static void serve(void)
 {

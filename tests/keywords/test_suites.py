@@ -173,7 +173,7 @@ def test_a_users_own_suite_and_each_way_that_it_can_fail(shared_renode, probe, t
     (tmp_path / "wrong.rsp").write_text(wrong)
     (tmp_path / "mine.robot").write_text(USER_SUITE)
     unwiped = edited_tree(
-        tmp_path, "app/commands.c", "    return result;", "data[length] = 1; return result;"
+        tmp_path, "app/rblwe/commands.c", "    return result;", "data[length] = 1; return result;"
     )
     tests = robot(tmp_path, tmp_path / "mine.robot", ELF=probe, WRONG=tmp_path / "wrong.rsp", UNWIPED=unwiped)
     for name, test in tests.items():

@@ -10,7 +10,7 @@ from pqboard.support.errors import ToolError
 VERSION = 1
 BAUD = 115_200
 # Longer than any escaped frame, so that a device that only babbles cannot fill memory.
-MAX_FRAME_BYTES = 8192
+MAX_FRAME_BYTES = 16_384
 
 _END, _ESCAPE = b"\xc0", b"\xdb"
 _ESCAPED_END, _ESCAPED_ESCAPE = b"\xdb\xdc", b"\xdb\xdd"
@@ -18,6 +18,7 @@ _CRC_BYTES = 4
 _REPLY_FLAG = 0x80
 _REQUEST = struct.Struct("<HBx")
 _REPLY = struct.Struct("<HBbI")
+_IDENTITY = struct.Struct("<BB??I6H32s")
 
 
 class Command(IntEnum):
@@ -33,6 +34,13 @@ class Command(IntEnum):
     PREFETCH = 10
     DISCARD = 11
     MULTIPLY = 12
+    KEM_ENC_COINS = 13
+    SIGN = 14
+    SIGN_COINS = 15
+    VERIFY = 16
+    SIGN_MU = 17
+    SIGN_MU_COINS = 18
+    VERIFY_MU = 19
 
 
 class Status(IntEnum):
@@ -45,6 +53,9 @@ class Status(IntEnum):
     WEAK_KEY = -4
     MALFORMED = -5
     FAULT = -6
+    BAD_KEY = -16
+    BAD_SIGNATURE = -17
+    BAD_CONTEXT = -18
     BAD_FRAME = -64
     BAD_COMMAND = -65
     BAD_LENGTH = -66
@@ -62,6 +73,9 @@ _MEANINGS = {
     Status.WEAK_KEY: "the coins failed the weight test",
     Status.MALFORMED: "the public key or ciphertext has a byte of q or more",
     Status.FAULT: "a fault was detected",
+    Status.BAD_KEY: "the key is malformed",
+    Status.BAD_SIGNATURE: "the signature is wrong",
+    Status.BAD_CONTEXT: "the context is longer than 255 bytes",
     Status.BAD_FRAME: "the request arrived damaged",
     Status.BAD_COMMAND: "this firmware has no such command",
     Status.BAD_LENGTH: "the request has the wrong length",
@@ -70,6 +84,22 @@ _MEANINGS = {
 
 class LinkError(ToolError):
     """The port failed, or nothing on it answered as pqboard's firmware does."""
+
+
+class OtherFirmware(LinkError):
+    """The firmware speaks this protocol, but for another scheme than the client's."""
+
+
+@dataclass(frozen=True)
+class Identity:
+    """The answer to INFO. A scheme's client knows what its numbers mean."""
+
+    set_id: int
+    resists_chosen_ciphertexts: bool
+    is_masked: bool
+    clock_hz: int
+    sizes: tuple[int, ...]
+    config: str
 
 
 @dataclass(frozen=True)
@@ -129,3 +159,11 @@ def parse_reply(body: bytes) -> Reply | None:
     if status not in _MEANINGS:
         raise LinkError(f"the firmware answered with the unknown status {status}")
     return Reply(tag, command ^ _REPLY_FLAG, Status(status), dwt, body[_REPLY.size :])
+
+
+def parse_identity(outputs: bytes) -> Identity:
+    if outputs[:1] != bytes([VERSION]) or len(outputs) != _IDENTITY.size:
+        raise LinkError(f"the firmware does not speak version {VERSION} of the UART protocol")
+    _, set_id, resists, is_masked, clock_hz, *sizes, name = _IDENTITY.unpack(outputs)
+    config = "".join(chr(byte) if 32 <= byte < 127 else "?" for byte in name.rstrip(b"\0"))
+    return Identity(set_id, resists, is_masked, clock_hz, tuple(sizes), config)

@@ -1,6 +1,6 @@
 """A scheme that is one folder of firmware/, with its sources.toml and its targets/."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -50,21 +50,53 @@ class Library:
     def default_config(self) -> str:
         return next(iter(self.configs))
 
-    def build(self, set_name: str, config: str, changes: Changes, source: Path | None = None) -> Path:
-        for slot in changes.slots:
-            raise InputError(f"{set_name} has no '{slot}' that can be replaced")
-        tree = SourceTree(source or asset_path(ROOT))
-        units = self.units(tree, set_name, config, changes.optimize)
-        if self.board is not None:
-            units += self._board_units(tree, set_name, config)
-        roots = None if self.board is None else self.exports
-        return Image(f"{set_name}-{config}.elf", tree, units, find_compiler(changes.compiler), roots).build()
-
-    def units(self, tree: SourceTree, set_name: str, config: str, optimize: str | None = None) -> list[Unit]:
-        """The library's own files."""
+    def require(self, set_name: str, config: str, slots: Mapping[str, str]) -> None:
+        """Refuse a choice that this library does not offer."""
         if config not in self.configs:
             known = ", ".join(self.configs)
             raise InputError(f"unknown configuration '{config}'; those of {set_name} are {known}")
+        for slot in slots:
+            raise InputError(f"{set_name} has no '{slot}' that can be replaced")
+
+    def build(self, set_name: str, config: str, changes: Changes, source: Path | None = None) -> Path:
+        self.require(set_name, config, changes.slots)
+        tree = SourceTree(source or asset_path(ROOT))
+        units = self.image_units(tree, set_name, config, changes.optimize)
+        roots = None if self.board is None else self.exports
+        return Image(f"{set_name}-{config}.elf", tree, units, find_compiler(changes.compiler), roots).build()
+
+    def archive(
+        self, set_name: str, config: str, compiler: str | None, optimize: str | None, flags: Sequence[str]
+    ) -> Path:
+        """The cached static library. With no `flags`, it has the very objects of the image."""
+        tree = SourceTree(asset_path(ROOT))
+        units = [
+            replace(each, flags=(*each.flags, *flags))
+            for each in self._units(tree, set_name, config, optimize)
+        ]
+        return Image(f"lib{self.folder}.a", tree, units, find_compiler(compiler)).archive()
+
+    def header(self, set_name: str) -> str:
+        """The public header, with the set chosen. A different choice on a command line is an error."""
+        lines = [f"/* The library that goes with this header is {set_name.upper()}. */"]
+        for name, value in self.sets[set_name].defines.items():
+            lines += [
+                f"#if defined({name}) && {name} != {value}",
+                f'#error "{name} must be {value}"',
+                "#endif",
+            ]
+            lines += [f"#undef {name}", f"#define {name} {value}"]
+        text = asset_path(ROOT, "include", f"{self.folder}.h").read_text(encoding="utf-8")
+        return "\n".join([*lines, "", text])
+
+    def image_units(
+        self, tree: SourceTree, set_name: str, config: str, optimize: str | None = None
+    ) -> list[Unit]:
+        units = self._units(tree, set_name, config, optimize)
+        return units if self.board is None else units + self._board_units(tree, set_name, config)
+
+    def _units(self, tree: SourceTree, set_name: str, config: str, optimize: str | None) -> list[Unit]:
+        """The library's own files."""
         if f"{ROOT}/{self.folder}/sources.toml" not in tree.files:
             raise InputError(f"{tree.folder}: cannot build {set_name}: it has no {self.folder}/sources.toml")
         chosen, manifest = self.configs[config], read_manifest(tree, self.folder)

@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import shutil
 import sys
 import tempfile
 from collections.abc import Sequence
@@ -13,7 +14,7 @@ from elftools.elf.elffile import ELFFile
 
 from pqboard.support.assets import cached
 from pqboard.toolchain import compilers
-from pqboard.toolchain.compilers import Compiler, run_tool
+from pqboard.toolchain.compilers import Compiler, find_compiler, run_tool
 from pqboard.toolchain.sources import ROOT, SourceTree
 
 _FLAGS = (
@@ -62,13 +63,31 @@ class Image:
         key = _key(self.name, repr(self.roots), *map(self._object_key, self.units))
         return cached(f"firmware/{key}", lambda folder: self._link(folder / self.name)) / self.name
 
+    def archive(self) -> Path:
+        """The same objects in a cached static library, which is not linked."""
+        key = _key(self.name, *map(self._object_key, self.units))
+        return cached(f"archives/{key}", lambda folder: self._gather(folder / self.name)) / self.name
+
     def _link(self, image: Path) -> None:
         with tempfile.TemporaryDirectory(dir=image.parent) as scratch:
             folder = Path(scratch)
-            self.tree.write(folder)
-            with ThreadPoolExecutor(os.cpu_count()) as pool:
-                objects = list(pool.map(lambda unit: self._object(unit, folder), self.units))
-            self.compiler.link(self._needed(objects), image, self._link_flags, folder)
+            self.compiler.link(self._needed(self._objects(folder)), image, self._link_flags, folder)
+
+    def _gather(self, archive: Path) -> None:
+        with tempfile.TemporaryDirectory(dir=archive.parent) as scratch:
+            folder = Path(scratch)
+            members = ["-".join(Path(unit.source).parts[1:]) + ".o" for unit in self.units]
+            for member, path in zip(members, self._objects(folder), strict=True):
+                shutil.copyfile(path, folder / member)
+            run_tool(
+                [str(find_compiler("clang").path), "ar", "rcsD", "--format=gnu", str(archive), *members],
+                folder,
+            )
+
+    def _objects(self, folder: Path) -> list[Path]:
+        self.tree.write(folder)
+        with ThreadPoolExecutor(os.cpu_count()) as pool:
+            return list(pool.map(lambda unit: self._object(unit, folder), self.units))
 
     @property
     def _link_flags(self) -> list[str]:

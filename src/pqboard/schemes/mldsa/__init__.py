@@ -23,4 +23,6 @@ LIBRARY = Library(
         "ml-dsa-87": _set(87, 8, 7, 4896, 4627),
     },
     configs={"fast": LibraryConfig("O2"), "small": LibraryConfig("O2")},
+    board="mldsa",
+    exports=("mldsa_expand_key", "mldsa_sign_expanded"),
 )

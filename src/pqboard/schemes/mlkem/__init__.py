@@ -18,4 +18,5 @@ LIBRARY = Library(
         "ml-kem-1024": _set(1024, 4, 1568),
     },
     configs={"fast": LibraryConfig("O2"), "small": LibraryConfig("O2")},
+    board="mlkem",
 )

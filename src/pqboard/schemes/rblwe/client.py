@@ -1,14 +1,11 @@
 """RBLWE's firmware over a serial port: what it says about itself, and its commands."""
 
-import struct
 from dataclasses import astuple, dataclass
 
 from pqboard.board.client import Link
-from pqboard.board.protocol import VERSION, Command, LinkError
+from pqboard.board.protocol import Command, OtherFirmware, parse_identity
 from pqboard.schemes.rblwe.params import HASH_BYTES, SETS, ParameterSet, Scheme, Sizes
 from pqboard.support.errors import InputError
-
-_INFO = struct.Struct("<BB??I6H32s")
 
 
 @dataclass(frozen=True)
@@ -27,19 +24,19 @@ class Info:
 
 
 def parse_info(outputs: bytes) -> Info:
-    if outputs[:1] != bytes([VERSION]) or len(outputs) != _INFO.size:
-        raise LinkError(f"the firmware does not speak version {VERSION} of the UART protocol")
-    _, set_id, is_cca, masked, clock_hz, *sizes, name = _INFO.unpack(outputs)
-    config = "".join(chr(byte) if 32 <= byte < 127 else "?" for byte in name.rstrip(b"\0"))
+    found = parse_identity(outputs)
+    scheme: Scheme = "cca" if found.resists_chosen_ciphertexts else "cpa"
     for params in SETS.values():
-        info = Info(params, config, "cca" if is_cca else "cpa", masked, clock_hz)
-        if params.id == set_id and astuple(info.sizes) == tuple(sizes):
-            return info
-    raise LinkError(f"the firmware has an unknown parameter set: id {set_id}, sizes {sizes}")
+        if params.id == found.set_id and astuple(params.sizes(scheme)) == found.sizes:
+            return Info(params, found.config, scheme, found.is_masked, found.clock_hz)
+    raise OtherFirmware(
+        f"the firmware has an unknown parameter set: id {found.set_id}, sizes {list(found.sizes)}; "
+        "Client is for RBLWE, and StandardClient for ML-KEM and ML-DSA"
+    )
 
 
 class Client(Link):
-    """The firmware at a pyserial URL. Opening it waits until the firmware answers.
+    """RBLWE's firmware at a pyserial URL. Opening it waits until the firmware answers.
 
     Each request is sent up to `attempts` times, and waits up to `timeout` seconds each time.
     `info` describes the firmware, and `last` is its latest reply, with the DWT's count.

@@ -8,27 +8,11 @@
 #include "rng.h"
 #include "variant.h"
 
-extern const char config_name[];
-
-#define PROTOCOL_VERSION 1
-/* Outputs start as this, so that a zero in a reply is one that the operation wrote. */
-#define UNWRITTEN 0xA5
-
-enum {
-    INFO = 1, KEYGEN, KEYGEN_COINS, ENCRYPT, ENCRYPT_COINS, DECRYPT,
-    KEM_KEYPAIR, KEM_ENC, KEM_DEC, PREFETCH, DISCARD, MULTIPLY, COMMAND_LIMIT
-};
+#define COMMAND_LIMIT (MULTIPLY + 1)
 
 /* The kinds of buffer. Those from PK to ENCRYPTION_COINS are in INFO's order. */
 enum { NONE, PK, SK, CT, MSG, KEY_COINS, ENCRYPTION_COINS, SS, POLY, IDENTITY, KINDS };
 #define OUT 0x80
-
-typedef struct {
-    uint8_t version, set_id, is_cca, is_masked;
-    uint32_t clock_hz;
-    uint16_t sizes[ENCRYPTION_COINS];
-    char config[32];
-} identity;
 
 static const uint16_t sizes[2][KINDS] = {
     {0, RBLWE_PK_BYTES, RBLWE_CPA_SK_BYTES, RBLWE_CPA_CT_BYTES, RBLWE_MSG_BYTES,
@@ -50,9 +34,7 @@ static void describe(uint8_t *out)
         .clock_hz = HAL_CLOCK_HZ,
     };
     memcpy(self.sizes, &sizes[image_is_cca][PK], sizeof self.sizes);
-    for (size_t i = 0; i < sizeof self.config && config_name[i]; i++) {
-        self.config[i] = config_name[i];
-    }
+    memcpy(self.config, config_name, sizeof self.config);
     memcpy(out, &self, sizeof self);
 }
 
