@@ -1,4 +1,4 @@
-"""A virtual EFM32PG28 running RBLWE, and cost, timing, leakage and fault checks for Cortex-M ELFs.
+"""A virtual EFM32PG28 running post-quantum schemes, and cost and security checks for Cortex-M ELFs.
 
 The names in `__all__` are the public API; every other module is private.
 """
@@ -26,27 +26,31 @@ _HOMES = {
     "Replay": "api.replay",
     "Report": "results.model",
     "Result": "results.model",
+    "StandardClient": "schemes.standards.client",
     "Status": "board.protocol",
     "Target": "target.model",
     "ToolError": "support.errors",
     "asset_path": "support.assets",
-    "include_path": "support.assets",
     "audit": "api.audit",
     "audit_matrix": "api.audit",
     "bench": "api.bench",
     "build": "api.build",
     "builtin_target": "schemes.registry",
     "check": "api.check",
+    "decaps": "api.kem",
     "decrypt": "api.operations",
     "demo": "api.demo",
     "dfr": "api.dfr",
     "doctor": "api.doctor",
+    "encaps": "api.kem",
     "encrypt": "api.operations",
     "faults": "api.faults",
+    "include_path": "support.assets",
     "init": "api.init",
     "kat": "api.kat",
     "keygen": "api.operations",
     "leakage": "api.leakage",
+    "library": "api.library",
     "load_report": "results.saved",
     "load_target": "api.targets",
     "pyrenode3_environment": "toolchain.renode",
@@ -55,7 +59,9 @@ _HOMES = {
     "residue": "api.residue",
     "robot": "api.robot",
     "run": "api.run",
+    "sign": "api.signatures",
     "timing": "api.timing",
+    "verify": "api.signatures",
     "write_report": "api.report",
 }
 __all__ = list(_HOMES)
@@ -72,7 +78,10 @@ if TYPE_CHECKING:
     from pqboard.api.faults import faults as faults
     from pqboard.api.init import init as init
     from pqboard.api.kat import kat as kat
+    from pqboard.api.kem import decaps as decaps
+    from pqboard.api.kem import encaps as encaps
     from pqboard.api.leakage import leakage as leakage
+    from pqboard.api.library import library as library
     from pqboard.api.operations import decrypt as decrypt
     from pqboard.api.operations import encrypt as encrypt
     from pqboard.api.operations import keygen as keygen
@@ -84,6 +93,8 @@ if TYPE_CHECKING:
     from pqboard.api.residue import residue as residue
     from pqboard.api.robot import robot as robot
     from pqboard.api.run import run as run
+    from pqboard.api.signatures import sign as sign
+    from pqboard.api.signatures import verify as verify
     from pqboard.api.targets import load_target as load_target
     from pqboard.api.timing import timing as timing
     from pqboard.board.board import Board as Board
@@ -98,6 +109,7 @@ if TYPE_CHECKING:
     from pqboard.schemes.rblwe.client import Client as Client
     from pqboard.schemes.rblwe.reference import Reference as Reference
     from pqboard.schemes.registry import builtin_target as builtin_target
+    from pqboard.schemes.standards.client import StandardClient as StandardClient
     from pqboard.support.assets import asset_path as asset_path
     from pqboard.support.assets import include_path as include_path
     from pqboard.support.errors import Inconclusive as Inconclusive

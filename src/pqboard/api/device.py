@@ -1,17 +1,23 @@
-"""Where the scheme runs: the virtual board, a kit on a serial port, or the reference model."""
+"""Where a scheme runs: the virtual board, a kit on a serial port, or the host."""
 
 import secrets
 from collections.abc import Mapping
 from contextlib import ExitStack
 from dataclasses import dataclass
-from typing import Literal, Self
+from pathlib import Path
+from typing import Literal, Self, overload
 
 from pqboard.board.board import Board
-from pqboard.schemes.rblwe.build import build_firmware, sources_of
+from pqboard.schemes import registry
+from pqboard.schemes.clients import open_client
+from pqboard.schemes.rblwe.build import sources_of
 from pqboard.schemes.rblwe.client import Client
 from pqboard.schemes.rblwe.configs import Configuration, configuration
-from pqboard.schemes.rblwe.params import DEFAULT_CONFIG, ParameterSet, parameter_set
+from pqboard.schemes.rblwe.params import DEFAULT_CONFIG, SETS, ParameterSet, parameter_set
 from pqboard.schemes.rblwe.reference import Reference
+from pqboard.schemes.standards.client import StandardClient
+from pqboard.schemes.standards.host import StandardHost
+from pqboard.schemes.standards.sets import StandardSet, library_of, standard_set
 from pqboard.support.assets import asset_path
 from pqboard.support.errors import InputError
 from pqboard.toolchain.sources import ROOT, SourceTree
@@ -25,6 +31,10 @@ class Host(Reference):
     def keygen(self, coins: bytes | None = None) -> tuple[bytes, bytes]:
         return super().keygen(secrets.token_bytes(self.sizes.keygen_coins) if coins is None else coins)
 
+    def encapsulate(self, pk: bytes, coins: bytes | None = None) -> tuple[bytes, bytes]:
+        count = self.sizes.msg + self.sizes.encrypt_coins
+        return super().encapsulate(pk, secrets.token_bytes(count) if coins is None else coins)
+
     def encrypt(self, pk: bytes, msg: bytes, coins: bytes | None = None) -> bytes:
         return super().encrypt(
             pk, msg, secrets.token_bytes(self.sizes.encrypt_coins) if coins is None else coins
@@ -32,6 +42,7 @@ class Host(Reference):
 
 
 Cipher = Host | Client
+Standard = StandardHost | StandardClient
 
 
 @dataclass(frozen=True)
@@ -49,6 +60,19 @@ class Firmware:
         return Host(self.params, self.config.scheme, decoder)
 
 
+@dataclass(frozen=True)
+class StandardFirmware:
+    """The same for ML-KEM or ML-DSA."""
+
+    params: StandardSet
+    config: str
+    named: bool
+
+    @property
+    def model(self) -> StandardHost:
+        return StandardHost(self.params)
+
+
 class Device:
     """Checks the options at once, but starts Renode only at the first `connect`, and only once.
 
@@ -62,7 +86,7 @@ class Device:
         if on not in ("board", "host"):
             raise InputError(f"cannot run on '{on}'; the choices are board, host")
         if on == "host" and port is not None:
-            raise InputError("--on host runs the reference model, so it takes no --port")
+            raise InputError("--on host runs no firmware, so it takes no --port")
         if on == "host" and (others := sorted(self.slots.keys() - {"decoder"})):
             raise InputError(f"--on host runs no firmware, so it takes no --{others[0]}")
         if port is not None and self.slots:
@@ -73,7 +97,7 @@ class Device:
         self.place = on if port is None else "port"
         self._port, self._timed = port, timed
         self._board: Board | None = None
-        self._client: Client | None = None
+        self._client: Client | StandardClient | None = None
         self._opened = ExitStack()
 
     def __enter__(self) -> Self:
@@ -85,26 +109,43 @@ class Device:
 
     def firmware(self, set_name: str, config: str | None, default: str = DEFAULT_CONFIG) -> Firmware:
         """Check a choice of firmware, without building it."""
+        if registry.scheme_of(set_name).sets is not SETS:
+            raise _cannot_run(set_name)
         params = parameter_set(set_name)
         chosen = configuration(default if config is None else config).with_slots(self.slots)
         if self.slots:
             sources_of(SourceTree(asset_path(ROOT)), chosen)
         return Firmware(params, chosen, named=config is not None)
 
-    def connect(self, firmware: Firmware) -> Cipher:
+    def standard(self, params: StandardSet, config: str | None) -> StandardFirmware:
+        """Check a choice of firmware, without building it."""
+        name = registry.config_name(params.name, config)
+        library_of(params).require(params.name, name, self.slots)
+        return StandardFirmware(params, name, named=config is not None)
+
+    @overload
+    def connect(self, firmware: Firmware) -> Cipher: ...
+
+    @overload
+    def connect(self, firmware: StandardFirmware) -> Standard: ...
+
+    def connect(self, firmware: Firmware | StandardFirmware) -> Cipher | Standard:
         """Something that runs `firmware`, until the next call."""
         self._hang_up()
         if self.place == "host":
             return firmware.model
-        self._client = Client(self._boot(firmware) if self._port is None else self._port)
+        self._client = open_client(self._boot(firmware) if self._port is None else self._port)
         _require_firmware(self._client, firmware)
         return self._client
 
-    def _boot(self, firmware: Firmware) -> str:
+    def image(self, firmware: Firmware | StandardFirmware) -> Path:
+        return registry.build_firmware(firmware.params.name, _config_of(firmware), slots=self.slots)
+
+    def _boot(self, firmware: Firmware | StandardFirmware) -> str:
         if self._board is None:
             # With no image yet, Renode starts while the firmware builds.
             self._board = self._opened.enter_context(Board(latency=self._timed))
-        self._board.load(build_firmware(firmware.params.name, firmware.config.name, slots=self.slots))
+        self._board.load(self.image(firmware))
         return self._board.port
 
     def _hang_up(self) -> None:
@@ -113,18 +154,31 @@ class Device:
             self._client = None
 
 
-def config_name(cipher: Cipher) -> str | None:
-    """The configuration that really runs, which for the model is none."""
-    return cipher.info.config if isinstance(cipher, Client) else None
+def config_name(cipher: Cipher | Standard) -> str | None:
+    """The configuration that really runs, which on the host is none."""
+    return cipher.info.config if isinstance(cipher, Client | StandardClient) else None
 
 
-def _require_firmware(client: Client, wanted: Firmware) -> None:
-    found = client.info
-    same_bytes = (found.params, found.scheme) == (wanted.params, wanted.config.scheme)
-    if not same_bytes or (wanted.named and found.config != wanted.config.name):
-        asked = wanted.config.name if wanted.named else f"a {wanted.config.scheme} configuration"
+def _config_of(firmware: Firmware | StandardFirmware) -> str:
+    return firmware.config.name if isinstance(firmware, Firmware) else firmware.config
+
+
+def _cannot_run(set_name: str) -> InputError:
+    params = standard_set(set_name)
+    if params is None:
+        return InputError(f"{set_name} is an image for the checks alone, and does not run on the board")
+    commands = "encaps and decaps" if params.is_kem else "sign and verify"
+    return InputError(f"{params.name} has no such operation; it has keygen, {commands}")
+
+
+def _require_firmware(client: Client | StandardClient, wanted: Firmware | StandardFirmware) -> None:
+    found, config = client.info, _config_of(wanted)
+    scheme = wanted.config.scheme if isinstance(wanted, Firmware) else wanted.params.scheme
+    same_bytes = (found.params, found.scheme) == (wanted.params, scheme)
+    if not same_bytes or (wanted.named and found.config != config):
+        any_config = f"a {scheme} configuration" if isinstance(wanted, Firmware) else "a configuration"
         raise InputError(
-            f"{client.url}: the firmware there is {found.config} for {found.params.name}, not {asked} for "
-            f"{wanted.params.name}; flash another image, or use --set {found.params.name} "
-            f"--config {found.config}"
+            f"{client.url}: the firmware there is {found.config} for {found.params.name}, "
+            f"not {config if wanted.named else any_config} for {wanted.params.name}; flash another image, "
+            f"or use --set {found.params.name} --config {found.config}"
         )

@@ -1,15 +1,14 @@
-"""KeyGen, Encrypt and Decrypt, one call each. Inputs are checked before any board starts."""
+"""KeyGen, and RBLWE's Encrypt and Decrypt. Inputs are checked before any board starts."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 
+from pqboard.api._inputs import checked, standard_coins
 from pqboard.api.device import Device, On
 from pqboard.schemes.rblwe.params import DEFAULT_SET
 from pqboard.schemes.rblwe.reference import Reference
-from pqboard.support.errors import InputError
-from pqboard.support.files import StrPath, read_bytes
+from pqboard.schemes.standards.sets import standard_set
+from pqboard.support.files import StrPath
 from pqboard.support.seeds import resolve_seed, seeded_bytes
-
-_SIZE_LIMIT = 1 << 20
 
 
 def keygen(
@@ -23,10 +22,13 @@ def keygen(
 ) -> tuple[bytes, bytes]:
     """A public key and its secret key.
 
-    `config` defaults to tuned-cca, or to any CCA firmware on the kit at `port`. A `seed` gives the same
-    keys on the host, the board and a kit; it is for tests, since whoever guesses it has the key.
+    `config` defaults to the set's own, or to any firmware with the same keys on the kit at `port`. A `seed`
+    gives the same keys on the host, the board and a kit; it is for tests: whoever guesses it has the key.
     """
     with Device(on, port, slots) as device:
+        if params := standard_set(set_name):
+            coins = standard_coins(params, "keygen", seed)
+            return device.connect(device.standard(params, config)).keygen(coins)
         firmware = device.firmware(set_name, config)
         coins = keygen_coins(firmware.model, seed)
         return device.connect(firmware).keygen(coins)
@@ -48,8 +50,8 @@ def encrypt(
         firmware = device.firmware(set_name, config)
         model = firmware.model
         sizes = model.sizes
-        key = _checked(pk, sizes.pk, model.check_public_key)
-        message = _checked(msg, sizes.msg, model.check_message)
+        key = checked(pk, sizes.pk, model.check_public_key)
+        message = checked(msg, sizes.msg, model.check_message)
         coins = encrypt_coins(model, seed)
         return device.connect(firmware).encrypt(key, message, coins)
 
@@ -71,8 +73,8 @@ def decrypt(
     with Device(on, port, slots) as device:
         firmware = device.firmware(set_name, config)
         model = firmware.model
-        key = _checked(sk, model.sizes.sk, model.check_secret_key)
-        ciphertext = _checked(ct, model.sizes.ct, model.check_ciphertext)
+        key = checked(sk, model.sizes.sk, model.check_secret_key)
+        ciphertext = checked(ct, model.sizes.ct, model.check_ciphertext)
         return device.connect(firmware).decrypt(key, ciphertext)
 
 
@@ -89,28 +91,3 @@ def _coins(count: int, seed: int | None, operation: str, model: Reference) -> by
     if seed is None:
         return None
     return seeded_bytes(count, resolve_seed(seed), operation, model.params.name, model.scheme)
-
-
-def _checked(source: bytes | StrPath, expected: int, check: Callable[[bytes], None]) -> bytes:
-    if isinstance(source, bytes | bytearray | memoryview):
-        check(bytes(source))
-        return bytes(source)
-    try:
-        data = read_bytes(source, _SIZE_LIMIT)
-    except InputError as error:
-        raise InputError(f"{error}; expected a file of {expected} bytes") from error
-    try:
-        check(data)
-    except InputError as error:
-        raise InputError(f"{source}: {error}{_hint(data, expected)}") from error
-    return data
-
-
-def _hint(data: bytes, expected: int) -> str:
-    """The usual reasons for a wrong length."""
-    if data[expected:] in (b"\n", b"\r\n"):
-        return "; it ends with a line break, which `echo` and editors add"
-    digits = data.strip()
-    if len(digits) == 2 * expected and not digits.strip(b"0123456789abcdefABCDEF"):
-        return "; it looks like hex, but must be raw bytes"
-    return ""

@@ -14,7 +14,7 @@ _DIGITS_SHOWN = 16
 _PLACES = {
     "board": "{config}, {set}, on a virtual EFM32PG28 in Renode",
     "port": "{config}, {set}, over the serial port",
-    "host": "The {scheme} scheme, {set}, on the reference model, which has no costs to show",
+    "host": "The {scheme} scheme, {set}, on the host, which has no costs to show",
 }
 _COLUMNS = {
     "board": {"instructions": "instructions", "cycles_modelled": "modelled cycles", "dwt": "Renode ticks"},
@@ -54,7 +54,9 @@ def _show(report: Report) -> str:
         lines.append(f"{name:<8}{costs}  {_outcome(result, step)}")
     lines += ["", *_LEGENDS[shared.on]]
     if columns and provenance_of(report).seed is not None:
-        lines.append("The coins came from the seed, so KeyGen and Encrypt spent nothing on the TRNG.")
+        lines.append("The coins came from the seed, so nothing was spent on the TRNG.")
+    elif shared.on == "board" and shared.scheme == "ml-dsa":
+        lines.append("Signing tries until it succeeds, and the model and Renode each drew their own coins.")
     if shared.attempts > 1 and not report.findings:
         lines.append(f"This is attempt {shared.attempts}: decryption can fail; see `pqboard dfr`.")
     return "\n".join(lines)
@@ -65,9 +67,12 @@ def _outcome(result: Result, step: Demonstrated) -> str:
         return f"WRONG: {result.findings[0].message}"
     if step.operation == "keygen":
         return f"public key {step.pk_bytes} bytes, secret key {step.sk_bytes}"
-    msg = step.msg[:_DIGITS_SHOWN] + "..."
-    if step.operation == "encrypt":
+    if step.scheme == "ml-dsa":
+        signed = f"{step.msg[:_DIGITS_SHOWN]}... signed in {step.sig_bytes} bytes"
+        return {"sign": signed, "verify": "accepted", "tampered": "rejected"}[step.operation]
+    msg = (step.msg or step.ss)[:_DIGITS_SHOWN] + "..."
+    if step.operation in ("encrypt", "encaps"):
         return f"{msg} to {step.ct_bytes} bytes"
-    if step.operation == "decrypt":
+    if step.operation in ("decrypt", "decaps"):
         return f"{msg} recovered"
-    return f"{msg} rejected implicitly" if step.scheme == "cca" else f"{msg} altered: CPA cannot reject"
+    return f"{msg} altered: CPA cannot reject" if step.scheme == "cpa" else f"{msg} rejected implicitly"

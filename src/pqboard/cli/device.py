@@ -7,9 +7,10 @@ from pqboard.cli.options import add_firmware, add_port, add_slots, chosen_slots
 from pqboard.schemes.rblwe.params import DEFAULT_SET
 
 
-def add_device(parser: argparse.ArgumentParser) -> None:
-    add_firmware(parser)
-    parser.set_defaults(set=DEFAULT_SET)
+def add_device(parser: argparse.ArgumentParser, *, has_key: bool = False) -> None:
+    """With `has_key`, the set is None unless given, so that the key's length can name it."""
+    add_firmware(parser, "the one that has keys of this length" if has_key else DEFAULT_SET)
+    parser.set_defaults(set=None if has_key else DEFAULT_SET)
     add_place(parser)
 
 
@@ -20,7 +21,7 @@ def add_place(parser: argparse.ArgumentParser) -> None:
         type=str.lower,
         choices=("board", "host"),
         default="board",
-        help="Renode (the default) or the reference model",
+        help="the firmware in Renode (the default), or Python on this machine",
     )
     add_port(parser)
 

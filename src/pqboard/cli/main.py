@@ -15,12 +15,17 @@ from pqboard.support.host import require_supported_host
 
 # Each has a module of its name with `configure(parser)` and `run(args)`, imported only when chosen.
 COMMANDS = {
-    "demo": "boot the board; KeyGen, Encrypt, Decrypt and a tampered ciphertext, with their costs",
+    "demo": "boot the board; a scheme's three operations and a tampered input, with their costs",
     "doctor": "find Renode and the compilers, and say how to get what is missing",
     "build": "build a firmware image",
+    "library": "write ML-KEM or ML-DSA as an archive and a header, for your own firmware",
     "keygen": "write a key pair",
     "encrypt": "encrypt one message",
     "decrypt": "decrypt one ciphertext",
+    "encaps": "encapsulate a shared secret to a public key",
+    "decaps": "decapsulate one ciphertext",
+    "sign": "sign a file with ML-DSA",
+    "verify": "verify an ML-DSA signature",
     "kat": "run vector files",
     "run": "boot any image on the board, with its UART on standard output",
     "robot": "run Robot suites written in Renode's own keywords, with no network port",
@@ -43,7 +48,7 @@ COMMANDS = {
 def _parser(arguments: Sequence[str]) -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="pqboard",
-        description="A virtual EFM32PG28 running RBLWE, and checks for any Cortex-M ELF.",
+        description="A virtual EFM32PG28 running RBLWE, ML-KEM and ML-DSA, and checks for any Cortex-M ELF.",
         epilog="Exit status: 0 done, 1 a finding, 2 bad input, 3 a tool failed, 4 inconclusive.",
     )
     parser.add_argument("--version", action="version", version=f"pqboard {tool_versions()['pqboard']}")

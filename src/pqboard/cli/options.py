@@ -21,9 +21,14 @@ def at_least(minimum: int) -> Callable[[str], int]:
     return whole_number
 
 
-def add_firmware(parser: argparse.ArgumentParser) -> None:
+def add_firmware(parser: argparse.ArgumentParser, default_set: str = DEFAULT_SET) -> None:
     """--set and --config. Both are None unless given, so a command can tell."""
-    parser.add_argument("--set", type=str.lower, metavar="S", help=f"parameter set (default {DEFAULT_SET})")
+    parser.add_argument(
+        "--set",
+        type=str.lower,
+        metavar="S",
+        help=f"parameter set, such as ml-kem-768 (default: {default_set})",
+    )
     parser.add_argument(
         "--config", type=str.lower, metavar="C", help="firmware configuration (default: the set's own)"
     )
@@ -56,3 +61,9 @@ def add_port(parser: argparse.ArgumentParser) -> None:
 def add_workers(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--jobs", type=at_least(1), metavar="N", help="local processes (default: all cores)")
     parser.add_argument("--scheduler", metavar="URL", help="run on this Dask cluster instead")
+
+
+def add_message(parser: argparse.ArgumentParser) -> None:
+    """What is signed."""
+    parser.add_argument("--in", dest="msg", required=True, metavar="F", help="the message, up to 256 MiB")
+    parser.add_argument("--context", default="", metavar="TEXT", help="up to 255 bytes (default: empty)")

@@ -1,9 +1,9 @@
-"""Checking a command's output paths before it does any work."""
+"""A command's output files: checking their paths before it does any work, and writing them."""
 
 from collections.abc import Mapping
 
 from pqboard.support.errors import InputError
-from pqboard.support.files import StrPath, require_writable, user_path
+from pqboard.support.files import StrPath, atomic_output, require_writable, user_path
 
 
 def require_outputs(outputs: Mapping[str, StrPath], inputs: Mapping[str, StrPath] | None = None) -> None:
@@ -18,6 +18,15 @@ def require_outputs(outputs: Mapping[str, StrPath], inputs: Mapping[str, StrPath
             raise InputError(f"{path}: {option} would overwrite {taken[identity]}")
         taken[identity] = f"the output of {option}"
         require_writable(path)
+
+
+def write_pair(public: tuple[StrPath, bytes], secret: tuple[StrPath, bytes]) -> None:
+    """Both are written out before either takes its place, so a full disk cannot leave half a pair."""
+    with atomic_output(public[0]) as first:
+        first.write(public[1])
+        first.flush()
+        with atomic_output(secret[0], private=True) as second:
+            second.write(secret[1])
 
 
 def _identity(path: StrPath) -> object:

@@ -8,6 +8,7 @@ from pqboard.keywords.running import how_it_ended
 from pqboard.keywords.session import Data, Group, as_bytes
 from pqboard.schemes.rblwe.client import Info
 from pqboard.schemes.registry import DEFAULT_CONFIG, DEFAULT_SET, build_firmware
+from pqboard.schemes.standards.client import StandardInfo
 from pqboard.support.errors import InputError
 from pqboard.support.files import user_path
 
@@ -26,7 +27,8 @@ class BoardKeywords(Group):
     ) -> None:
         """Builds the built-in firmware and boots it on a freshly reset board.
 
-        ``source`` is an edited copy of the firmware folder. Other names replace slots, as in ``mul=ntt``.
+        Each set has its own default ``config``. ``source`` is an edited copy of the firmware folder.
+        Other names replace slots, as in ``mul=ntt``.
         """
         self._session.use_board()  # Renode starts while the compiler runs
         elf = build_firmware(set, config, slots=slots, source=user_path(source) if source else None)
@@ -60,7 +62,7 @@ class BoardKeywords(Group):
         """Closes the port and ends Renode now, rather than at the end of the run."""
         self._session.close()
 
-    def get_firmware_info(self) -> Info:
+    def get_firmware_info(self) -> Info | StandardInfo:
         """Returns what the firmware says it is: ``config``, ``scheme``, ``masked``, ``params``, ``sizes``."""
         return self._session.client.info
 

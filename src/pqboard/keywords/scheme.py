@@ -1,16 +1,21 @@
-"""Keywords that call the RBLWE firmware."""
+"""Keywords that call the built-in firmware."""
 
 from typing import Any
 
+from robot.api import logger
 from robot.errors import ExecutionFailed
 from robot.libraries.BuiltIn import BuiltIn
 from robot.utils import escape
 
 from pqboard.api.kat import kat
+from pqboard.api.views import VIEWS
 from pqboard.board.protocol import Reply, Status
-from pqboard.keywords.session import Data, Group, as_bytes
-from pqboard.schemes.rblwe.configs import CONFIGS
+from pqboard.keywords.session import Data, Group, as_bytes, optional_bytes
+from pqboard.report.text import to_text
+from pqboard.schemes.rblwe.client import Info
 from pqboard.schemes.rblwe.vectors import builtin_vectors
+from pqboard.schemes.registry import scheme_of
+from pqboard.schemes.standards import vectors as standards
 
 _SHOWN_FINDINGS = 5
 
@@ -18,24 +23,37 @@ _SHOWN_FINDINGS = 5
 class SchemeKeywords(Group):
     def generate_keys(self, coins: Data | None = None) -> tuple[bytes, bytes]:
         """Returns the public key and the secret key, from ``coins`` or from the TRNG."""
-        return self._session.client.keygen(None if coins is None else as_bytes(coins))
+        return self._session.client.keygen(optional_bytes(coins))
 
     def encrypt(self, pk: Data, msg: Data, coins: Data | None = None) -> bytes:
         """Returns the ciphertext, from ``coins`` or from the TRNG."""
-        chosen = None if coins is None else as_bytes(coins)
-        return self._session.client.encrypt(as_bytes(pk), as_bytes(msg), chosen)
+        return self._session.rblwe.encrypt(as_bytes(pk), as_bytes(msg), optional_bytes(coins))
 
     def decrypt(self, sk: Data, ct: Data) -> bytes:
         """Returns the message or, for an invalid CCA ciphertext, its rejection value."""
-        return self._session.client.decrypt(as_bytes(sk), as_bytes(ct))
+        return self._session.rblwe.decrypt(as_bytes(sk), as_bytes(ct))
 
-    def encapsulate(self, pk: Data) -> tuple[bytes, bytes]:
-        """Returns the KEM's ciphertext and shared secret."""
+    def encapsulate(self, pk: Data, coins: Data | None = None) -> tuple[bytes, bytes]:
+        """Returns the KEM's ciphertext and shared secret. Only ML-KEM takes ``coins``."""
+        if coins is not None:
+            return self._session.standard.encapsulate(as_bytes(pk), as_bytes(coins))
         return self._session.client.encapsulate(as_bytes(pk))
 
     def decapsulate(self, sk: Data, ct: Data) -> bytes:
         """Returns the KEM's shared secret."""
         return self._session.client.decapsulate(as_bytes(sk), as_bytes(ct))
+
+    def sign(self, sk: Data, msg: Data, context: bytes = b"", coins: Data | None = None) -> bytes:
+        """Returns a signature of ML-DSA, from ``coins`` or from the TRNG. ``context`` is text or bytes."""
+        return self._session.standard.sign(as_bytes(sk), as_bytes(msg), context, optional_bytes(coins))
+
+    def verify(self, pk: Data, msg: Data, sig: Data, context: bytes = b"") -> None:
+        """Fails unless the firmware accepts the signature.
+
+        | `Call Should Fail` | BAD_SIGNATURE | `Verify` | ${pk} | ${msg} | ${forged} |
+        """
+        if not self._session.standard.verify(as_bytes(pk), as_bytes(msg), as_bytes(sig), context):
+            raise AssertionError("the firmware rejected the signature")
 
     def prefetch_entropy(self) -> None:
         """Fills the firmware's entropy pool, if it has one."""
@@ -70,11 +88,21 @@ class SchemeKeywords(Group):
             raise AssertionError(f"{keyword} failed, but left {left} bytes of its outputs not zeroed")
 
     def vectors_should_match(self, path: str | None = None) -> None:
-        """Runs every record of a vector file, by default the built-in one for this firmware."""
+        """Runs a vector file's records for this firmware's set. By default that is the built-in file."""
         info = self._session.client.info
         self._session.disconnect()  # a port may take one client at a time
-        vectors = path or builtin_vectors(info.params.name, info.scheme)
-        report = kat(vectors, config=info.config if info.config in CONFIGS else None, port=self._session.port)
-        if report.verdict != "pass":
-            shown = (f"{each.file}:{each.line}: {each.message}" for each in report.findings[:_SHOWN_FINDINGS])
+        name = info.params.name
+        own = (
+            builtin_vectors(name, info.scheme) if isinstance(info, Info) else standards.builtin_vectors(name)
+        )
+        config = info.config if info.config in scheme_of(name).configs else None
+        report = kat(path or own, name, config, port=self._session.port)
+        if report.findings:
+            shown = (
+                f"{each.file}{f':{each.line}' if each.line else ''}: {each.message}"
+                for each in report.findings[:_SHOWN_FINDINGS]
+            )
             raise AssertionError("\n".join([f"{len(report.findings)} record(s) do not match", *shown]))
+        if report.verdict != "pass":
+            raise AssertionError(to_text(report, VIEWS))
+        logger.info(to_text(report, VIEWS))

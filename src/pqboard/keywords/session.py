@@ -5,8 +5,11 @@ from typing import Any
 from robot.api import SkipExecution
 
 from pqboard.board.board import Board
+from pqboard.schemes.clients import open_client
 from pqboard.schemes.rblwe.client import Client
 from pqboard.schemes.rblwe.reference import Reference
+from pqboard.schemes.standards.client import StandardClient
+from pqboard.schemes.standards.host import StandardHost
 from pqboard.support.errors import InputError
 
 Data = bytes | str
@@ -21,6 +24,10 @@ def as_bytes(data: Data) -> bytes:
         raise InputError(f"expected bytes or hex: {error}") from None
 
 
+def optional_bytes(data: Data | None) -> bytes | None:
+    return None if data is None else as_bytes(data)
+
+
 class Session:
     """Also Robot's listener, which is how it learns of the running suite and of the run's end."""
 
@@ -32,7 +39,7 @@ class Session:
         self.decoder = "paper"
         self.unread = b""
         self._board: Board | None = None
-        self._client: Client | None = None
+        self._client: Client | StandardClient | None = None
         self._is_virtual = False
 
     def start_suite(self, data: Any, _result: Any) -> None:
@@ -75,15 +82,35 @@ class Session:
         return self._board
 
     @property
-    def client(self) -> Client:
+    def client(self) -> Client | StandardClient:
         if self._client is None:
-            self._client = Client(self.port)
+            self._client = open_client(self.port)
         return self._client
 
     @property
+    def rblwe(self) -> Client:
+        if not isinstance(self.client, Client):
+            raise InputError(f"this keyword is for RBLWE, but the firmware is {self.client.info.params.name}")
+        return self.client
+
+    @property
+    def standard(self) -> StandardClient:
+        if not isinstance(self.client, StandardClient):
+            raise InputError("this keyword is for ML-KEM or ML-DSA, but the firmware is RBLWE")
+        return self.client
+
+    @property
     def reference(self) -> Reference:
-        info = self.client.info
+        info = self.rblwe.info
         return Reference(info.params, info.scheme, self.decoder)
+
+    @property
+    def host(self) -> StandardHost:
+        return StandardHost(self.standard.info.params)
+
+    @property
+    def model(self) -> Reference | StandardHost:
+        return self.reference if isinstance(self.client, Client) else self.host
 
 
 class Group:

@@ -24,7 +24,9 @@ def title(result: Result) -> str:
 
 def describe(finding: Finding) -> str:
     """One line, led by file:line so that editors can jump to it."""
-    source = f"{finding.file}:{finding.line}: " if finding.file else ""
+    source = (
+        ":".join(str(each) for each in (finding.file, finding.line) if each) + ": " if finding.file else ""
+    )
     inside = f" in {finding.symbol}" if finding.symbol else ""
     address = "" if finding.address is None else f" at 0x{finding.address:08x}"
     kind = "accepted " * finding.accepted + finding.kind

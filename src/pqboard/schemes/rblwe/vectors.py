@@ -5,12 +5,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
+from pqboard.schemes.answers import SIZE_LIMIT, quoted
 from pqboard.schemes.rblwe.params import SETS, ParameterSet, Scheme
 from pqboard.support.assets import asset_path
 from pqboard.support.errors import InputError, suggestion
 from pqboard.support.files import StrPath, read_text
-
-SIZE_LIMIT = 32 << 20
 
 Operation = Literal["keygen", "encrypt", "decrypt"]
 
@@ -23,7 +22,6 @@ OUTPUTS: dict[Operation, tuple[str, ...]] = {"keygen": ("pk", "sk"), "encrypt": 
 
 _OPERATIONS: dict[str, Operation] = {name: name for name in INPUTS}
 _SCHEMES: dict[str, Scheme] = {"cpa": "cpa", "cca": "cca"}
-_QUOTED_CHARACTERS = 40
 
 
 @dataclass(frozen=True)
@@ -64,10 +62,6 @@ def parse_vectors(text: str, path: str) -> VectorFile:
     return parser.finish()
 
 
-def _quoted(text: str) -> str:
-    return repr(text if len(text) <= _QUOTED_CHARACTERS else text[:_QUOTED_CHARACTERS] + "...")
-
-
 class _Parser:
     def __init__(self, path: str) -> None:
         self._path = path
@@ -89,7 +83,7 @@ class _Parser:
         elif bracketed:
             self._section(name)
         elif not equals or content.startswith("["):
-            raise self._error(f"expected 'name = value' or '[section]', found {_quoted(content)}")
+            raise self._error(f"expected 'name = value' or '[section]', found {quoted(content)}")
         elif name == "count":
             self._count(value)
         else:
@@ -103,12 +97,12 @@ class _Parser:
 
     def _header(self, name: str, value: str) -> None:
         if name not in ("set", "scheme"):
-            raise self._error(f"unknown header {_quoted(name)}; the headers are set, scheme")
+            raise self._error(f"unknown header {quoted(name)}; the headers are set, scheme")
         if (self._params if name == "set" else self._scheme) is not None:
             raise self._error(f"a second [{name} = ...]; a file holds one set and one scheme")
         known = SETS if name == "set" else _SCHEMES
         if value not in known:
-            raise self._error(f"unknown {name} {_quoted(value)}; the {name}s are {', '.join(known)}")
+            raise self._error(f"unknown {name} {quoted(value)}; the {name}s are {', '.join(known)}")
         if name == "set":
             self._params = SETS[value]
         else:
@@ -117,7 +111,7 @@ class _Parser:
     def _section(self, name: str) -> None:
         self._close_section()
         if name not in _OPERATIONS:
-            raise self._error(f"unknown section {_quoted(name)}; the sections are KEYGEN, ENCRYPT, DECRYPT")
+            raise self._error(f"unknown section {quoted(name)}; the sections are KEYGEN, ENCRYPT, DECRYPT")
         if self._params is None or self._scheme is None:
             missing = "set" if self._params is None else "scheme"
             raise self._error(f"[{missing} = ...] must come before the first section")
@@ -132,16 +126,16 @@ class _Parser:
         if self._operation is None:
             raise self._error("a record must follow [KEYGEN], [ENCRYPT] or [DECRYPT]")
         if not re.fullmatch(r"[0-9]{1,18}", value):
-            raise self._error(f"count must be a whole number, found {_quoted(value)}")
+            raise self._error(f"count must be a whole number, found {quoted(value)}")
         self._record = Record(self._operation, int(value), self._line, {})
 
     def _value(self, name: str, value: str) -> None:
         if self._record is None:
-            raise self._error(f"{_quoted(name)} is outside a record; a record starts with 'count = N'")
+            raise self._error(f"{quoted(name)} is outside a record; a record starts with 'count = N'")
         if name not in self._lengths:
-            hint = suggestion(name[:_QUOTED_CHARACTERS], ["count", *self._lengths])
+            hint = suggestion(name[:40], ["count", *self._lengths])
             raise self._error(
-                f"unknown field {_quoted(name)}; this record takes {', '.join(self._lengths)}{hint}"
+                f"unknown field {quoted(name)}; this record takes {', '.join(self._lengths)}{hint}"
             )
         if name in self._record.values:
             raise self._error(f"a second {name} in the record that starts on line {self._record.line}")
