@@ -6,6 +6,7 @@ import re
 import tempfile
 
 from pqboard.elf.image import load_elf
+from pqboard.engine.cores.m33 import M33
 from pqboard.engine.isa.decoder import decode, encoding
 from pqboard.engine.isa.forms import FORMS
 from pqboard.engine.isa.instruction import Family
@@ -19,6 +20,7 @@ REGISTERS = [index for index in range(APSR) if index != PC]
 APSR_BITS, FPSCR_BITS = 0xF80F0000, 0xF7C0009F
 NOT_RUN = (Family.TRAP, Family.UNDEFINED, Family.UNKNOWN)
 DATA_BYTES = 0x2400
+M33_FORMS = {name: form for name, form in FORMS.items() if form.feature in M33.features}
 
 _INTEGERS = (
     0,
@@ -82,12 +84,19 @@ def _spelled(name, form):
 @functools.cache
 def examples():
     """At least one encoding of each form, from the assembler."""
-    lines = [*re.split("[;\n]", _WRITTEN_OUT.strip()), *filter(None, map(_spelled, FORMS, FORMS.values()))]
+    lines = [
+        *re.split("[;\n]", _WRITTEN_OUT.strip()),
+        *filter(None, map(_spelled, M33_FORMS, M33_FORMS.values())),
+    ]
     source = ".arch armv8-m.main; .arch_extension dsp; .fpu fpv5-sp-d16\n"
     source += assembly(all=";".join(f".balign 4; {line}" for line in lines))
     with tempfile.TemporaryDirectory() as folder:
         elf = load_elf(compile_elf(source, folder, suffix=".S"))
     return [encoding(elf.read(elf.symbol("all").address + 4 * k, 4)) for k in range(len(lines))]
+
+
+def is_on_m33(instruction):
+    return instruction.feature in M33.features
 
 
 def random_encodings(rng, each_form):
@@ -102,7 +111,11 @@ def random_encodings(rng, each_form):
     for code in [*examples(), *map(encoding, drawn)]:
         instruction = decode(code)
         seen[key := (instruction.name, len(code))] += 1
-        if seen[key] <= each_form and instruction.family not in (*NOT_RUN, Family.IT):
+        if (
+            seen[key] <= each_form
+            and instruction.family not in (*NOT_RUN, Family.IT)
+            and is_on_m33(instruction)
+        ):
             yield code
 
 

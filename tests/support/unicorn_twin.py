@@ -6,7 +6,7 @@ from unicorn import arm_const
 from pqboard.engine.isa.registers import APSR, FPSCR, PC, REGISTER_NAMES
 from support.encodings import APSR_BITS, FPSCR_BITS
 
-_IDS = [getattr(arm_const, f"UC_ARM_REG_{name.upper()}") for name in REGISTER_NAMES]
+_IDS = [getattr(arm_const, f"UC_ARM_REG_{name.upper()}") for name in REGISTER_NAMES if name != "vpr"]
 _IDS[APSR] = arm_const.UC_ARM_REG_XPSR
 _MASKS = {APSR: APSR_BITS, FPSCR: FPSCR_BITS}
 

@@ -22,7 +22,7 @@ from pqboard.support.assets import cached
 from pqboard.support.errors import ToolError
 
 _SOURCES = Path(__file__).with_name("native")
-_HEADERS_FIRST = ("instruction.h", "cycles.h", "cpu.h")  # the others build on these
+_HEADERS_FIRST = ("vector.h", "instruction.h", "cycles.h", "cpu.h")  # the others build on these
 _FLAGS = (
     *("-O3", "-g0", "-std=gnu17", "-shared", "-fPIC", "-ffreestanding"),
     *("-fno-stack-protector", "-fomit-frame-pointer"),

@@ -5,7 +5,15 @@ import random
 
 import pytest
 from support.compile import compile_elf
-from support.encodings import DATA_BYTES, NOT_RUN, machine_with, random_encodings, random_registers
+from support.encodings import (
+    DATA_BYTES,
+    M33_FORMS,
+    NOT_RUN,
+    is_on_m33,
+    machine_with,
+    random_encodings,
+    random_registers,
+)
 from support.programs import MIXED_C, random_program
 from support.targets import assembled_machine
 from support.unicorn_twin import Twin
@@ -13,9 +21,8 @@ from support.unicorn_twin import Twin
 from pqboard.elf.image import load_elf
 from pqboard.engine.failures import CallFailed
 from pqboard.engine.isa.decoder import decode
-from pqboard.engine.isa.forms import FORMS
 from pqboard.engine.isa.instruction import Family
-from pqboard.engine.isa.registers import FPSCR, PC, REGISTER_NAMES, SP
+from pqboard.engine.isa.registers import FPSCR, PC, REGISTER_NAMES, SP, VPR
 from pqboard.engine.machine import Machine
 
 SCALE = int(os.environ.get("PQBOARD_TEST_SCALE", "1"))
@@ -25,11 +32,11 @@ YIELD = ("hint", 1)
 
 
 def registers(machine):
-    return [machine.register(index) for index in range(len(REGISTER_NAMES))]
+    return [machine.register(index) for index in range(VPR)]
 
 
 def named(values):
-    return {name: hex(value) for name, value in zip(REGISTER_NAMES, values, strict=True)}
+    return {name: hex(value) for name, value in zip(REGISTER_NAMES[:VPR], values, strict=True)}
 
 
 def is_beyond_unicorn(instruction):
@@ -93,7 +100,7 @@ def test_each_instruction_does_what_it_does_on_unicorn(tmp_path):
         compared.add(instruction.name)
     assert not wrong, "\n".join(map(str, wrong[:: len(wrong) // 40 + 1]))
     left_out = {"it", "bxns", "blxns", "wfi", "wfe", "tt", "ttt", "tta", "ttat"}
-    assert {name for name, form in FORMS.items() if form.family not in NOT_RUN} - compared == left_out
+    assert {name for name, form in M33_FORMS.items() if form.family not in NOT_RUN} - compared == left_out
 
 
 def assert_same_call(machine, name, words):
@@ -133,6 +140,7 @@ def test_a_wide_encoding_that_unicorn_refuses_is_refused(tmp_path):
     accepted = [
         each for each in accepted if decode(each).address is None and not is_beyond_unicorn(decode(each))
     ]
+    accepted = [each for each in accepted if is_on_m33(decode(each))]
     machine, addresses = machine_with(tmp_path, accepted)
     twin = Twin(machine)
     assert len(accepted) > 300

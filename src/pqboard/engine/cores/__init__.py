@@ -6,21 +6,21 @@ from pqboard.elf.image import Elf
 from pqboard.engine.cores.m0 import M0, M0PLUS
 from pqboard.engine.cores.m3_m4 import M3, M4
 from pqboard.engine.cores.m33 import M33
+from pqboard.engine.cores.m55 import M55
 from pqboard.engine.cores.model import Core
 from pqboard.engine.isa.instruction import Feature
 from pqboard.support.errors import InputError, suggestion
 
-CORES = {each.name: each for each in (M0, M0PLUS, M3, M4, M33)}
+CORES = {each.name: each for each in (M0, M0PLUS, M3, M4, M33, M55)}
 
 # Cores with no timing of their own: a neighbour's, with their own instructions.
 _NEIGHBOURS = {
     "m1": replace(M0, title="Cortex-M1"),
     "m7": replace(M4, title="Cortex-M7", features=M4.features | Feature.FPV5 | Feature.EXTENSIONS),
     "m23": replace(M0PLUS, title="Cortex-M23", features=Feature.V6 | Feature.BASELINE | Feature.V8),
-    **{
-        name: replace(M33, title=f"Cortex-{name.upper()}", features=~Feature(0))
-        for name in ("m35p", "m52", "m55", "m85")
-    },
+    "m35p": replace(M33, title="Cortex-M35P"),
+    "m52": replace(M55, title="Cortex-M52"),
+    "m85": replace(M55, title="Cortex-M85"),
 }
 
 
@@ -54,4 +54,4 @@ def choose_core(elf: Elf, wanted: str | None = None) -> Choice:
         caveats.append(f"the core is a guess, since the ELF also fits {' and '.join(others)}; --core chooses")
     if name in _NEIGHBOURS:
         caveats.append(f"the {core.title} has no model, so the timing is its neighbour's, {core.name}")
-    return Choice(core, "; ".join(caveats) or None)
+    return Choice(core, "; ".join(filter(None, [*caveats, core.caveat])) or None)

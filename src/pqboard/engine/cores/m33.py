@@ -70,7 +70,7 @@ _BRANCHES = (
 M33 = Core(
     "m33",
     "Cortex-M33",
-    ~Feature.EXTENSIONS,
+    ~(Feature.EXTENSIONS | Feature.V8_1 | Feature.HELIUM),
     (*_LATE_RESULTS, *_FPU, *_FOLDING, *_BRANCHES),
     Division(_DATASHEET, with_zero=2, small=2, base=4, bits_per_cycle=4),
     Unaligned(

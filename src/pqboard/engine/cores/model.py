@@ -23,6 +23,9 @@ class Fact(Flag):
     AFTER_STORE = auto()
     AFTER_INDEXED_STORE = auto()
     AFTER_FLOAT = auto()
+    AFTER_VECTOR = auto()
+    AFTER_VECTOR_MULTIPLY = auto()
+    AFTER_VECTOR_TRANSFER = auto()
     AFTER_STALL = auto()
     ONE_AFTER_STALL = auto()  # and since the stall, one misaligned 32-bit instruction
     TWO_AFTER_STALL = auto()
@@ -61,6 +64,8 @@ class Fact(Flag):
     CALL = auto()
     TO_REGISTER = auto()  # a branch whose target is no constant
     TO_LR = auto()
+    ENDS_LOOP = auto()  # LE and LETP
+    VECTOR = auto()
 
 
 MARKS = tuple(each for each in Fact if each.value <= Fact.TWO_AFTER_STALL.value)
@@ -129,6 +134,7 @@ class Core:
     division: Division
     unaligned: Unaligned | None  # None: every unaligned access faults
     early_multiply: EarlyMultiply | None = None
+    caveat: str | None = None  # which every result then shows
 
     def varies_with_operands(self, family: Family) -> bool:
         """Whether a secret operand is an audit finding. No manual promises a fixed time for VDIV."""

@@ -8,9 +8,10 @@ from pqboard.engine.cores.model import Core
 from pqboard.engine.cpu.costs import demands_of
 from pqboard.engine.cpu.memory import Memory
 from pqboard.engine.cpu.operations import code_of, operation_of, source
+from pqboard.engine.cpu.vector_operations import lanes_of
 from pqboard.engine.isa.decoder import decode, disassemble, encoding
 from pqboard.engine.isa.instruction import Family, Feature, Instruction
-from pqboard.engine.isa.registers import PC, SP, WORD
+from pqboard.engine.isa.registers import PC, S0, SP, WORD
 from pqboard.engine.library import native, zeroed
 
 MAX_OPERATIONS = 1 << 22
@@ -99,20 +100,26 @@ def _entry(code: bytes, core: Core) -> Any:
     op = operation_of(instruction) if instruction.feature in core.features else {"code": code_of("undefined")}
     if op["code"] == _lib.OP_MRS:
         op["mode"] = Feature.FPU in core.features
-    access, address = (0,) * 6, instruction.address
-    if address is not None and instruction.family is not Family.PRELOAD:
-        place = (source(address.base), source(address.index), address.shift)
-        access = (*place, instruction.form.width, len(instruction.transferred) or 1, address.offset & WORD)
     head = (op, int.from_bytes(code, "little"), _kind(instruction, core), len(code))
-    return _ffi.new(
-        "struct instruction *",
-        (*head, instruction.reads, instruction.writes, access, demands_of(instruction)),
-    )
+    parts = (_access(instruction), demands_of(instruction), lanes_of(instruction))
+    return _ffi.new("struct instruction *", (*head, instruction.reads, instruction.writes, *parts))
+
+
+def _access(instruction: Instruction) -> tuple[int, ...]:
+    address, width = instruction.address, instruction.form.width
+    if address is None or instruction.family is Family.PRELOAD:
+        return ()
+    count = len(instruction.transferred) or 1
+    if instruction.form.is_vector:  # it goes in one, unless each lane has its own address
+        count = 16 // width if instruction.address_registers >> S0 else 1
+    base, index = (source(None if (each or 0) >= S0 else each) for each in (address.base, address.index))
+    return base, index, address.shift, width, count, address.offset & WORD
 
 
 def _kind(instruction: Instruction, core: Core) -> int:
     family, address = instruction.family, instruction.address
     kind = instruction.sets_flags * _lib.SETS_FLAGS + instruction.is_quiet_in_it * _lib.QUIET_IN_IT
+    kind |= instruction.form.is_vector * _lib.IS_VECTOR
     if instruction.is_branch:
         kind |= _lib.IS_BRANCH + instruction.is_call * _lib.IS_CALL
     if address is not None and family is not Family.PRELOAD:

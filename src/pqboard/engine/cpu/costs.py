@@ -5,7 +5,7 @@ import itertools
 from typing import Any
 
 from pqboard.engine.cores.model import MARKS, SKIPPED_SLOT, Core, Fact, Families
-from pqboard.engine.isa.instruction import Family, Instruction, ShiftKind
+from pqboard.engine.isa.instruction import Family, Feature, Instruction, ShiftKind
 from pqboard.engine.isa.registers import DATA_REGISTERS, LR, S0, SP, register_set
 from pqboard.engine.library import native
 
@@ -43,6 +43,7 @@ def native_core(core: Core) -> tuple[Any, Any]:
     made = _ffi.new("struct core *", (rules, len(rules), _FAMILY_BITS[SKIPPED_SLOT], core.unaligned is None))
     if extra := core.unaligned:
         made.unaligned = [(extra.load_halfword, extra.load_word), (extra.store_halfword, extra.store_word)]
+    made.has_helium = Feature.HELIUM in core.features
     division = core.division
     made.divide_by_zero, made.divide_small = division.with_zero, division.small
     made.divide_base, made.divide_bits_per_cycle = division.base, division.bits_per_cycle
@@ -59,7 +60,7 @@ def demands_of(instruction: Instruction) -> tuple[int, ...]:
     operands = accumulators = written_back = 0
     if address is not None:
         results = 1 << moved[-1] if moved and instruction.is_load else 0
-        written_back = bool(address.step) << address.base
+        written_back = instruction.address_registers if address.step else 0
     elif form.family in (Family.BITS, Family.SYSTEM):
         operands = instruction.reads  # what a field is inserted into is no accumulator
     else:
@@ -85,6 +86,8 @@ def _facts(instruction: Instruction) -> int:
         "COPIES": instruction.name == "mov",
         "ACCUMULATES": instruction.a is not None or (form.updates and form.operation != "to_half"),
         "TWO_WORDS": form.operation == "move_pair" or (len(moved) == 2 and not instruction.is_list),
+        "VECTOR": form.is_vector,
+        "ENDS_LOOP": form.operation == "loop_end",
         "FLOAT_REGISTERS": (moved[0] if moved else instruction.d or 0) >= S0,
     }
     if address is not None:

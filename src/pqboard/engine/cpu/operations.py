@@ -26,8 +26,12 @@ def operation_of(instruction: Instruction) -> Op:
         "n": source(instruction.n),
         "m": source(instruction.m),
         "a": source(high),
-        "mode": _mode(form.modes),
     }
+    if form.is_vector:
+        address = instruction.address
+        code = code_of("vector_transfer" if address else "vector")
+        return op | {"code": code, "mode": instruction.condition or 0, "step": address.step if address else 0}
+    op["mode"] = _mode(form.modes)
     lower = _LOWERINGS.get(form.operation)
     op["code"] = code_of(lower(instruction, op) or form.operation if lower else form.operation)
     if lower in (_arithmetic, _pack):
@@ -195,6 +199,25 @@ def _select(instruction: Instruction, op: Op) -> None:
     op["mode"] = instruction.condition or 0
 
 
+def _choose(instruction: Instruction, op: Op) -> None:
+    modes = instruction.form.modes
+    op.update(mode=instruction.condition or 0, imm=WORD * ("invert" in modes), step="increment" in modes)
+
+
+def _loop(instruction: Instruction, op: Op) -> None:
+    op["amount"] = instruction.form.width.bit_length() - 1
+    if instruction.target is not None:
+        _branch(instruction, op)
+
+
+def _special_move(instruction: Instruction, op: Op) -> None:
+    """With no mask, it moves the whole of FPSCR."""
+    if "p0" in instruction.form.modes:
+        op.update(a=_lib.CPU_VPR, imm=0x0000FFFF)
+    elif "flags" in instruction.form.modes:
+        op.update(a=_lib.CPU_FPSCR, imm=0xF8000000)
+
+
 def _convert(instruction: Instruction, op: Op) -> None:
     op.update(amount=8 * instruction.form.width, imm=sum(instruction.immediates))
     if instruction.immediates and instruction.form.operation == "from_fixed":
@@ -211,6 +234,9 @@ _LOWERINGS: dict[str, Callable[[Instruction, Op], str | None]] = {
     **dict.fromkeys(("it", "cps", "mrs", "msr"), _immediates),
     **dict.fromkeys(("saturate", "saturate16"), _saturate),
     **dict.fromkeys(("to_fixed", "from_fixed"), _convert),
+    **dict.fromkeys(("do_loop", "while_loop", "loop_end"), _loop),
+    **dict.fromkeys(("vmrs", "vmsr"), _special_move),
+    "csel": _choose,
     "shift": _shift,
     "mla": _multiply,
     "movt": _move_top,

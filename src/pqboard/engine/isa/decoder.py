@@ -8,10 +8,11 @@ from typing import Any
 import capstone
 from capstone import arm_const as arm
 
-from pqboard.engine.isa import forms
+from pqboard.engine.isa import forms, vectors
 from pqboard.engine.isa.instruction import Address, Family, Feature, Form, Instruction, Shift, ShiftKind
-from pqboard.engine.isa.registers import APSR, FPSCR, LR, PC, S0, SP, WORD, register_set
-from pqboard.engine.isa.rules import has_reserved_bits, is_unpredictable
+from pqboard.engine.isa.registers import APSR, FPSCR, LR, PC, S0, SP, VPR, WORD, register_set
+from pqboard.engine.isa.rules import is_unpredictable
+from pqboard.engine.isa.vector_forms import vector_form
 
 _REGISTERS: dict[int, tuple[int, ...]] = {
     **{getattr(arm, f"ARM_REG_R{i}"): (i,) for i in range(16)},
@@ -20,12 +21,17 @@ _REGISTERS: dict[int, tuple[int, ...]] = {
     arm.ARM_REG_APSR_NZCV: (APSR,),
     arm.ARM_REG_FPSCR: (FPSCR,),
 }
+_VECTORS = {getattr(arm, f"ARM_REG_Q{i}"): S0 + 4 * i for i in range(8)}
 _SHIFTS = {getattr(arm, f"ARM_SFT_{kind.name}"): kind for kind in ShiftKind}
+_LANE_MOVES = {f"vmov.{sign}{bits}": bits for sign in ("", "s", "u") for bits in (8, 16)}
 _SLEEPS = {2: "wfe", 3: "wfi"}
 _SELECT_CONDITIONS = {"eq": 0, "vs": 6, "ge": 10, "gt": 12}
 _ALWAYS = 14
 # The SYSm numbers of MRS and MSR.
 _LAST_STATUS, _STACK_CHOOSERS = 7, (8, 9, 20)
+
+# VMLA and VMLAS once had a sign bit, which GCC still sets and the cores ignore.
+_UNSIGNED_VMLA = (0xFFC10F70, 0xFE010E40)
 
 _local = threading.local()
 
@@ -55,13 +61,14 @@ def decode(code: bytes) -> Instruction:
     if found is None or found.illegal:
         return Instruction(len(code), "undefined", forms.UNDEFINED)
     name = found.insn_name()
-    if name[0] == "v" and "." in found.mnemonic:
-        name = found.mnemonic
+    typed = found.mnemonic if "." in found.mnemonic and (name[0] == "v" or name.endswith("lstp")) else name
     try:
-        instruction = _typed(found, code, name, forms.FORMS[name])
+        if name[0] == "v" and (vector := _helium(found, code, name)):
+            return vector
+        instruction = _typed(found, code, typed, _scalar_form(code, typed))
     except (KeyError, _Foreign):
-        return Instruction(len(code), name, forms.UNKNOWN, Feature.EXTENSIONS)
-    if has_reserved_bits(code) or is_unpredictable(instruction, code):
+        return Instruction(len(code), typed, forms.UNKNOWN, Feature.EXTENSIONS)
+    if is_unpredictable(instruction, code):
         return Instruction(len(code), "undefined", forms.UNDEFINED)
     _find_registers(instruction)
     return instruction
@@ -73,10 +80,56 @@ def _capstone(code: bytes, address: int) -> Any:
         _local.capstone = capstone.Cs(capstone.CS_ARCH_ARM, mode)
         _local.capstone.detail = True
         _local.capstone.option(capstone.CS_OPT_DETAIL, capstone.CS_OPT_DETAIL_REAL | capstone.CS_OPT_ON)
+    if (
+        int.from_bytes(code[2:] + code[:2], "little") & _UNSIGNED_VMLA[0] == _UNSIGNED_VMLA[1]
+        and code[0] >> 4 & 3 < 3
+    ):
+        code = bytes([code[0], code[1] & ~0x10, *code[2:]])
     found = next(_local.capstone.disasm(code, address, 1), None)
     if found is not None and found.id in (arm.ARM_INS_IT, arm.ARM_INS_VPT, arm.ARM_INS_VPST):
         del _local.capstone  # it would carry the block's conditions over to whatever it is shown next
     return found
+
+
+def _helium(found: Any, code: bytes, name: str) -> Instruction | None:
+    """None for the FPU's instructions, and for the moves of single lanes, which are like them."""
+    operands = found.operands
+    if name in ("vldr", "vstr") and operands[0].reg == arm.ARM_REG_P0:
+        return vectors.predicate_transfer(name, _address(found, operands[1]))
+    has_vector = any(each.type == arm.ARM_OP_REG and each.reg in _VECTORS for each in operands)
+    if name not in ("vctp", "vpnot", "vpst") and (
+        not has_vector or any(each.vector_index >= 0 for each in operands)
+    ):
+        return None
+    plain = [_plain(found, each) for each in operands]
+    form = vector_form(name, found.mnemonic.partition(".")[2], "".join(each.kind for each in plain))
+    if form is None:
+        raise _Foreign
+    return vectors.vector_instruction(code, name, form, plain, found.cc)
+
+
+def _plain(found: Any, operand: Any) -> vectors.Operand:
+    if operand.type == arm.ARM_OP_MEM:
+        return vectors.Operand("@", address=_address(found, operand))
+    if operand.type != arm.ARM_OP_REG:
+        return vectors.Operand("i", _float_bits(operand) if operand.type == arm.ARM_OP_FP else operand.imm)
+    if operand.reg in _VECTORS:
+        return vectors.Operand("q", _VECTORS[operand.reg])
+    if operand.reg == arm.ARM_REG_ZR:
+        return vectors.Operand("r")
+    if _REGISTERS[operand.reg][0] >= S0:
+        raise _Foreign
+    return vectors.Operand("r", *_REGISTERS[operand.reg])
+
+
+def _float_bits(operand: Any) -> int:
+    return int.from_bytes(struct.pack("<f", operand.fp), "little")
+
+
+def _scalar_form(code: bytes, name: str) -> Form:
+    if name in _LANE_MOVES or name == "vmov.f64":
+        return forms.FORMS["vmov"]
+    return forms.SPECIAL_MOVES.get((name, code[0] & 15)) or forms.FORMS[name]
 
 
 def _typed(found: Any, code: bytes, name: str, form: Form) -> Instruction:
@@ -84,6 +137,8 @@ def _typed(found: Any, code: bytes, name: str, form: Form) -> Instruction:
     instruction = Instruction(len(code), name, form, form.narrow_feature if narrow else form.feature)
     if form.roles == "*":
         _take_list(instruction, operands, found.writeback)
+    elif name in _LANE_MOVES:
+        _take_lane(instruction, operands)
     elif form.operation == "move":
         _take_move(instruction, operands)
     else:
@@ -119,6 +174,8 @@ def _take(instruction: Instruction, role: str, operand: Any) -> None:
             instruction.constant = operand.imm & WORD
         else:
             instruction.immediates += (operand.imm,)
+    elif kind == arm.ARM_OP_REG and operand.reg == arm.ARM_REG_ZR and instruction.family is Family.SELECT:
+        return
     elif role == "s":
         if kind == arm.ARM_OP_REG and _registers(operand) != (FPSCR,):
             raise _Foreign
@@ -139,9 +196,9 @@ def _address(found: Any, operand: Any) -> Address:
     if operand.type != arm.ARM_OP_MEM:
         raise _Foreign
     place = operand.mem
-    (base,) = _REGISTERS[place.base]
+    base = _VECTORS.get(place.base) or _REGISTERS[place.base][0]
     if place.index:
-        return Address(base, 0, _REGISTERS[place.index][0], operand.shift.value)
+        return Address(base, 0, _VECTORS.get(place.index) or _REGISTERS[place.index][0], operand.shift.value)
     displacement = -abs(place.disp) if operand.subtracted else place.disp
     if displacement == -(1 << 31):  # how Capstone holds "#-0"
         displacement = 0
@@ -167,18 +224,35 @@ def _take_move(instruction: Instruction, operands: list[Any]) -> None:
     """VMOV, of a word, a constant or two words."""
     if operands[-1].type == arm.ARM_OP_FP:
         _take(instruction, "d", operands[0])
-        instruction.constant = int.from_bytes(struct.pack("<f", operands[1].fp), "little")
+        instruction.constant = _float_bits(operands[1])
         return
     if any(each.type != arm.ARM_OP_REG for each in operands):
         raise _Foreign
     registers = [register for operand in operands for register in _registers(operand)]
     if len(registers) == len(operands) == 2:
         instruction.d, instruction.m = registers
-    elif len(registers) == 4 and len(operands) > 2 and all(each.vector_index < 0 for each in operands):
-        instruction.form = forms.MOVE_PAIR
+    elif len(registers) == 4:
+        has_lanes = any(each.vector_index >= 0 for each in operands)
+        form = forms.MOVE_LANES if has_lanes else forms.MOVE_PAIR if len(operands) > 2 else forms.MOVE_DOUBLE
+        instruction.form, instruction.feature = form, form.feature
+        if has_lanes:  # the first core register goes with the lower lane, which is written second
+            lanes = slice(0, 2) if registers[0] >= S0 else slice(2, 4)
+            registers[lanes] = sorted(registers[lanes])
         instruction.d, instruction.h, instruction.n, instruction.m = registers
     else:
         raise _Foreign
+
+
+def _take_lane(instruction: Instruction, operands: list[Any]) -> None:
+    """VMOV of a byte or a halfword, as a bit field of an S register."""
+    bits, is_to_lane = _LANE_MOVES[instruction.name], operands[0].vector_index >= 0
+    lane, core = operands if is_to_lane else reversed(operands)
+    word, lowest = divmod(bits * lane.vector_index, 32)
+    vector, (scalar,) = _VECTORS[lane.reg] + word, _registers(core)
+    from_lane = forms.FROM_SIGNED_LANE if ".s" in instruction.name else forms.FROM_LANE
+    instruction.form, instruction.feature = forms.TO_LANE if is_to_lane else from_lane, Feature.HELIUM
+    instruction.d, instruction.m = (vector, scalar) if is_to_lane else (scalar, vector)
+    instruction.immediates = (lowest, bits)
 
 
 def _finish_arithmetic(instruction: Instruction, code: bytes) -> None:
@@ -203,6 +277,10 @@ def _finish_other(instruction: Instruction, found: Any, code: bytes) -> None:
         if operation == "b" and found.cc < _ALWAYS:
             instruction.condition = found.cc
             instruction.feature = Feature.V6 if instruction.size == 2 else Feature.MAINLINE
+        elif operation == "loop_end":
+            instruction.n = instruction.d
+    elif operation == "csel":
+        instruction.condition = found.cc
     elif operation in ("it", "cps"):
         instruction.immediates = (code[0],)  # ITSTATE; or the I and F bits, and 16 to set them
     elif operation in ("mrs", "msr"):
@@ -237,10 +315,14 @@ def _find_registers(instruction: Instruction) -> None:
         reads |= 1 << APSR
     if form.family in (Family.BRANCH, Family.TABLE_BRANCH):
         writes |= 1 << PC | instruction.is_call << LR
-    elif operation in ("fcmp", "vmsr"):
-        writes |= 1 << FPSCR
-    elif operation == "vmrs":
+    if "tail" in form.modes or operation == "loop_end":
         reads |= 1 << FPSCR
+        writes |= ("tail" in form.modes) << FPSCR
+    elif operation in ("fcmp", "vmsr"):
+        writes |= 1 << (VPR if "p0" in form.modes else FPSCR)
+        reads |= writes if form.modes else 0  # it keeps the rest
+    elif operation == "vmrs":
+        reads |= 1 << (VPR if "p0" in form.modes else FPSCR)
     elif operation in ("mrs", "msr"):
         number = instruction.immediates[0]
         reads |= (number in _STACK_CHOOSERS) << SP | (operation == "mrs" and number <= _LAST_STATUS) << APSR

@@ -196,11 +196,57 @@ def _floating_point() -> None:
         _add(f"vcvt{half}.f32.f16", Family.FLOAT, "dm", "from_half", _when(m_top=half == "t"), **fpu)
 
 
-for _group in (_arithmetic, _bits, _dsp, _transfers, _control, _floating_point):
+def _armv8_1() -> None:
+    """The scalar instructions of Armv8.1-M, and those that come with Helium."""
+    v8_1: _Fields = {"feature": Feature.V8_1}
+    selects = {"csel": "", "csinc": "increment", "csinv": "invert", "csneg": "invert increment"}
+    for name, modes in selects.items():
+        _add(name, Family.SELECT, "dnm", "csel", modes, **v8_1)
+    _add("dls", Family.SYSTEM, "dn", "do_loop", **v8_1)
+    _add("wls", Family.BRANCH, "dni", "while_loop", updates=True, **v8_1)
+    _add("le", Family.BRANCH, "di", "loop_end", updates=True, **v8_1)
+    for width in (1, 2, 4, 8):
+        tail: _Fields = {"modes": "tail", "feature": Feature.HELIUM, "width": width}
+        _add(f"dlstp.{8 * width}", Family.SYSTEM, "dn", "do_loop", **tail)
+        _add(f"wlstp.{8 * width}", Family.BRANCH, "dni", "while_loop", updates=True, **tail)
+    _add("letp", Family.BRANCH, "di", "loop_end", "tail", updates=True, feature=Feature.HELIUM)
+    _add(
+        "lctp", Family.SYSTEM, "", "do_loop", "tail", width=16, feature=Feature.HELIUM
+    )  # one lane, so no tail
+
+    def shift(name: str, roles: str, modes: str) -> None:
+        more: _Fields = {"feature": Feature.HELIUM, "updates": True, "writes_status": "saturate" in modes}
+        _add(name, Family.LONG_SHIFT, roles, "long_shift", modes, width=8 if "h" in roles else 4, **more)
+
+    for name, modes in {"lsll": "", "lsrl": "subtract", "asrl": "signed subtract"}.items():
+        shift(name, "dhm", modes)
+    by_constant = {"uqshl": "saturate", "sqshl": "signed saturate", "urshr": "round subtract"}
+    for name, modes in (by_constant | {"srshr": "signed round subtract"}).items():
+        shift(name, "dm", modes)
+        shift(f"{name}l", "dhm", modes)
+    for name, modes in {"uqrshl": "saturate round", "sqrshr": "signed saturate round subtract"}.items():
+        shift(name, "dm", modes)
+        shift(f"{name}l", "dhim", modes)  # with the bits that it saturates to
+
+
+for _group in (_arithmetic, _bits, _dsp, _transfers, _control, _floating_point, _armv8_1):
     _group()
 
 # Shapes that only the operands tell apart from a row above.
 SHIFT_BY_CONSTANT = Form(Family.SHIFT, "dm", "orr")
 MOVE_PAIR = Form(Family.FLOAT_MOVE, "dhnm", "move_pair", Feature.FPU)
+MOVE_DOUBLE = Form(Family.FLOAT_MOVE, "dhnm", "move_pair", Feature.EXTENSIONS)
+MOVE_LANES = Form(Family.FLOAT_MOVE, "dhnm", "move_pair", Feature.HELIUM)
+TO_LANE = Form(Family.FLOAT_MOVE, "dmii", "insert", Feature.HELIUM, updates=True)
+FROM_LANE = Form(Family.FLOAT_MOVE, "dmii", "extract", Feature.HELIUM)
+FROM_SIGNED_LANE = Form(Family.FLOAT_MOVE, "dmii", "extract", Feature.HELIUM, modes=frozenset({"signed"}))
+# By the number in their encoding: moves of only the flags and QC of FPSCR, and of P0.
+SPECIAL_MOVES = {
+    (name, number): Form(Family.FLOAT_MOVE, roles, name, Feature.HELIUM, modes=frozenset({mode}))
+    for name, roles in {"vmrs": "d", "vmsr": "m"}.items()
+    for number, mode in {2: "flags", 13: "p0"}.items()
+}
+LOAD_P0 = Form(Family.LOAD, "t@", "load", Feature.HELIUM, modes=frozenset({"p0"}), is_vector=True)
+STORE_P0 = Form(Family.STORE, "t@", "store", Feature.HELIUM, modes=frozenset({"p0"}), is_vector=True)
 UNDEFINED = Form(Family.UNDEFINED, "", "undefined")
 UNKNOWN = Form(Family.UNKNOWN, "", "unknown", Feature.EXTENSIONS)

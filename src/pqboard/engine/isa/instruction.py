@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from enum import Enum, Flag, IntEnum, auto
 from typing import NamedTuple
 
-from pqboard.engine.isa.registers import PC
+from pqboard.engine.isa.registers import PC, S0
 
 
 class Family(Enum):
@@ -34,6 +34,10 @@ class Family(Enum):
     FLOAT_MOVE = auto()
     FLOAT = auto()
     FLOAT_DIVIDE = auto()
+    SELECT = auto()
+    LONG_SHIFT = auto()
+    VECTOR = auto()  # Helium, but for its multiplies, loads and stores
+    VECTOR_MULTIPLY = auto()
     TRAP = auto()  # raises an exception on purpose
     UNDEFINED = auto()  # or unpredictable, which a core may treat as undefined
     UNKNOWN = auto()  # some core has it, but the engine does not
@@ -49,7 +53,9 @@ class Feature(Flag):
     FPU = auto()
     FPV5 = auto()
     V8 = auto()
-    EXTENSIONS = auto()  # double and half precision, and Armv8.1-M
+    V8_1 = auto()
+    HELIUM = auto()
+    EXTENSIONS = auto()  # all that the engine does not know, such as double and half precision
 
 
 class ShiftKind(IntEnum):
@@ -70,6 +76,7 @@ class Address:
     """The lowest address is `base + (index << shift) + offset`, and then `step` is added to the base.
 
     PC as a base is the instruction's address plus 4, rounded down to a word except in a table branch.
+    In a gather or a scatter, the base or the index is a Q register, with a value for each lane.
     """
 
     base: int
@@ -100,14 +107,15 @@ class Form:
     updates: bool = False  # its results are inputs too
     writes_status: bool = False  # GE or Q
     width: int = 4  # bytes in each unit that it moves, extends or adds
+    is_vector: bool = False  # it is one of vector_forms.py
 
 
 @dataclass(slots=True)
 class Instruction:
     """One encoding, wherever it lies. Treat it as frozen, since equal encodings share one.
 
-    `d`, `h`, `n`, `m` and `a` are the registers in those roles of Form. A 16-bit instruction that
-    `is_quiet_in_it` sets the flags only outside an IT block.
+    `d`, `h`, `n`, `m` and `a` are the registers in those roles of Form, and `qd`, `qn` and `qm` the
+    Q registers in theirs. A 16-bit instruction that `is_quiet_in_it` sets the flags only outside an IT block.
     """
 
     size: int
@@ -119,6 +127,9 @@ class Instruction:
     n: int | None = None
     m: int | None = None
     a: int | None = None
+    qd: int | None = None
+    qn: int | None = None
+    qm: int | None = None
     shift: Shift | None = None  # of m
     constant: int | None = None  # in place of m
     is_rotated: bool = False  # the constant is, so it gives a carry
@@ -173,4 +184,5 @@ class Instruction:
     def address_registers(self) -> int:
         if self.address is None:
             return 0
-        return 1 << self.address.base | (0 if self.address.index is None else 1 << self.address.index)
+        used = (each for each in (self.address.base, self.address.index) if each is not None)
+        return sum({(0b1111 if each >= S0 else 1) << each for each in used})

@@ -1,7 +1,7 @@
 """Encodings that Capstone accepts, but that the architecture leaves undefined or unpredictable."""
 
 from pqboard.engine.isa.instruction import Family, Feature, Instruction
-from pqboard.engine.isa.registers import LR, PC, S0, SP
+from pqboard.engine.isa.registers import APSR, LR, PC, S0, SP
 
 # By mask and value, 32-bit encodings, and the bits of each that should be zero.
 _RESERVED_BITS = (
@@ -17,7 +17,7 @@ _SPECIAL_REGISTERS = {
 _NEVER = 15  # as a condition
 
 
-def has_reserved_bits(code: bytes) -> bool:
+def _has_reserved_bits(code: bytes) -> bool:
     if len(code) == 2:
         return code[1] == 0x47 and bool(code[0] & 3)  # BX and BLX
     word = int.from_bytes(code[2:] + code[:2], "little")
@@ -26,11 +26,15 @@ def has_reserved_bits(code: bytes) -> bool:
 
 def is_unpredictable(instruction: Instruction, code: bytes) -> bool:
     operation = instruction.form.operation
+    if _has_reserved_bits(code) and operation != "csel":  # which took one of them
+        return True
     if instruction.address is not None:
         return _is_bad_transfer(instruction, code)
     if PC in (instruction.d, instruction.h, instruction.n, instruction.m, instruction.a):
         may_name_pc = instruction.size == 2 and instruction.name in ("add", "mov")
         return instruction.name != "adr" and not (may_name_pc and not instruction.n == instruction.m == PC)
+    if instruction.feature in (Feature.V8_1, Feature.HELIUM):
+        return _is_bad_in_armv8_1(instruction)
     if instruction.h is not None:
         return instruction.d == instruction.h
     if operation in ("insert", "extract"):
@@ -49,6 +53,15 @@ def is_unpredictable(instruction: Instruction, code: bytes) -> bool:
     if operation == "it":
         return code[0] >> 4 == _NEVER or (code[0] >> 4 == _NEVER - 1 and (code[0] & 15).bit_count() > 1)
     return operation == "blx" and instruction.m is None  # to Arm code
+
+
+def _is_bad_in_armv8_1(instruction: Instruction) -> bool:
+    results = [each for each in (instruction.d, instruction.h) if each is not None]
+    if SP in (*results, instruction.n, instruction.m) or len(set(results)) < len(results):
+        return True
+    if instruction.family is Family.LONG_SHIFT:
+        return instruction.m in results
+    return APSR in results or (instruction.condition or 0) >= _NEVER - 1
 
 
 def _is_bad_transfer(instruction: Instruction, code: bytes) -> bool:

@@ -36,13 +36,15 @@ void cpu_skip(struct cpu *cpu)
 uint32_t cpu_read(const struct cpu *cpu, unsigned reg)
 {
     if (reg == REG_PC) return cpu->sites[cpu->state.next].pc;
-    return reg == REG_APSR ? cpu_apsr(&cpu->state) : cpu->state.r[reg == REG_FPSCR ? CPU_FPSCR : reg];
+    if (reg == REG_FPSCR) return read_fpscr(cpu);
+    return reg == REG_APSR ? cpu_apsr(&cpu->state) : cpu->state.r[reg == REG_VPR ? CPU_VPR : reg];
 }
 
 void cpu_write(struct cpu *cpu, unsigned reg, uint32_t value)
 {
     if (reg == REG_PC) cpu->state.next = locate(cpu, value & ~1u);
     else if (reg == REG_APSR) cpu_set_apsr(&cpu->state, value, ~0u);
-    else if (reg == REG_FPSCR) cpu->state.r[CPU_FPSCR] = value & FPSCR_WRITABLE;
+    else if (reg == REG_FPSCR) write_fpscr(cpu, value);
+    else if (reg == REG_VPR) cpu->state.r[CPU_VPR] = (value & VPR_P0) | (value >> 16 & 15) * 0x110000;
     else cpu->state.r[reg] = value;
 }

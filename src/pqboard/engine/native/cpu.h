@@ -15,7 +15,8 @@ enum {
     CPU_MSP, CPU_PSP, CPU_MSPLIM, CPU_PSPLIM, CPU_PRIMASK, CPU_BASEPRI, CPU_UNUSED, CPU_FAULTMASK,
     CPU_CONTROL,
     CPU_BANK = 9, /* the non-secure copies of those nine follow */
-    CPU_REGISTERS = 77
+    CPU_VPR = 77,
+    CPU_REGISTERS
 };
 
 /* Copying this, and the memory, is a snapshot. */

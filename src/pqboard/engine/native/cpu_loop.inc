@@ -36,6 +36,7 @@
 #define M r[op->m]
 #define A r[op->a]
 #define PC (cpu->sites[op - ops].pc)
+#define INSTRUCTION (cpu->sites[op - ops].instruction)
 #define LONG ((uint64_t)A << 32 | D)
 #define SET_LONG(value) ({ uint64_t wide = (value); D = (uint32_t)wide, A = (uint32_t)(wide >> 32); })
 #define HALF_N half(N, op->mode & MODE_N_TOP)
@@ -101,6 +102,7 @@ void LOOP(struct cpu *cpu, uint64_t limit)
         ONE(B), ONE(BL), ONE(BEQ), ONE(BNE), ONE(BCC), ONE(CBZ), ONE(CBNZ), ONE(BX), ONE(BLX), ONE(BLXNS),
         ONE(ADD_PC), ONE(TABLE), ONE(LDR_PC), ONE(LDM_PC), ONE(IT), ONE(NOP), ONE(SLEEP), ONE(MRS), ONE(MSR),
         ONE(CPS), ONE(TT), ONE(VMRS), ONE(VMSR), [OP_FABS ... OP_FROM_HALF] = &&FLOAT,
+        ONE(CSEL), ONE(DO_LOOP), ONE(WHILE_LOOP), ONE(LOOP_END), ONE(LONG_SHIFT), ONE(VECTOR), ONE(VECTOR_TRANSFER),
         ONE(TRAP), ONE(UNDEFINED), ONE(UNKNOWN), ONE(CONTINUE), [OP_WATCHED] = &&pause, [OP_RETURN] = &&pause,
     };
     struct cpu_state *const state = &cpu->state;
@@ -302,10 +304,34 @@ CPS: change_masks(r, op->imm); NEXT;
 TT: D = SECURE_READ_WRITE; NEXT;
 VMRS:
     if (op->d == REG_APSR) cpu_set_apsr(state, r[CPU_FPSCR], APSR_NZCV);
-    else D = r[CPU_FPSCR];
+    else D = op->imm ? A & op->imm : read_fpscr(cpu);
     NEXT;
-VMSR: r[CPU_FPSCR] = M & FPSCR_WRITABLE; NEXT;
-FLOAT: D = floating_point(r, op, cpu->sites[op - ops].instruction->op.code); NEXT;
+VMSR:
+    if (op->imm) A ^= (A ^ M) & op->imm;
+    else write_fpscr(cpu, M);
+    NEXT;
+FLOAT: D = floating_point(r, op, INSTRUCTION->op.code); NEXT;
+
+CSEL: D = condition_holds(r, op->mode) ? N : (M ^ op->imm) + (uint32_t)op->step; NEXT;
+WHILE_LOOP: if (!N) BRANCH_IF(true);
+DO_LOOP:
+    D = N;
+    if (op->mode & MODE_TAIL) set_tail_size(r, op->amount);
+    NEXT;
+LOOP_END: {
+    unsigned size = tail_size(r);
+    if (!(op->mode & MODE_TAIL) && size != NO_TAIL) goto UNDEFINED;
+    uint32_t lanes = size < NO_TAIL ? (uint32_t)VECTOR_BYTES >> size : 1;
+    if (op->d == REG_LR && D <= lanes) {
+        set_tail_size(r, NO_TAIL);
+        NEXT;
+    }
+    D -= lanes;
+    BRANCH_IF(true);
+}
+LONG_SHIFT: shift_long(r, op, &INSTRUCTION->lanes); NEXT;
+VECTOR: run_vector(r, op, &INSTRUCTION->lanes); NEXT;
+VECTOR_TRANSFER: UNLESS_HALTED((transfer_vector(cpu, op, budget, INSTRUCTION), 0)); NEXT;
 
 CONTINUE:
     if (ends_at_branches || unlikely(!op->step)) goto pause;

@@ -3,10 +3,12 @@
 #include "common.inc"
 #include "cpu_arithmetic.inc"
 #include "cycles.inc"
+#include "vector.inc"
 
 #define PRIVATE __attribute__((visibility("hidden")))
 #define APSR_NZCV 0xf0000000u
 #define FPSCR_WRITABLE 0xf7c0009fu
+#define FPSCR_OF_HELIUM 0x080f0000u /* QC, FZ16 and LTPSIZE */
 
 /* These three happen in the middle of the instruction `op`, with `budget` left of its stretch. */
 PRIVATE uint32_t request(struct cpu *cpu, const struct op *op, uint64_t budget, int kind, uint32_t address,
@@ -21,6 +23,21 @@ PRIVATE void write_special(struct cpu_state *state, unsigned sysm, unsigned mask
 PRIVATE void change_masks(uint32_t *r, unsigned bits);
 /* What an arithmetic operation leaves in r[d]. */
 PRIVATE uint32_t floating_point(uint32_t *r, const struct op *op, unsigned code);
+
+PRIVATE void run_vector(uint32_t *r, const struct op *op, const struct lanes *lanes);
+PRIVATE void shift_long(uint32_t *r, const struct op *op, const struct lanes *lanes);
+PRIVATE void transfer_vector(struct cpu *cpu, const struct op *op, uint64_t budget, const struct instruction *instruction);
+
+static inline uint32_t read_fpscr(const struct cpu *cpu)
+{
+    return cpu->state.r[CPU_FPSCR] ^ (cpu->core->has_helium ? NO_TAIL << LTPSIZE_SHIFT : 0);
+}
+
+static inline void write_fpscr(struct cpu *cpu, uint32_t value)
+{
+    uint32_t writable = FPSCR_WRITABLE | (cpu->core->has_helium ? FPSCR_OF_HELIUM : 0);
+    cpu->state.r[CPU_FPSCR] = (value ^ NO_TAIL << LTPSIZE_SHIFT) & writable;
+}
 
 static inline uint32_t *index_at(const struct area *area, uint32_t pc)
 {

@@ -15,7 +15,7 @@ enum {
 
 struct rule {
     uint64_t when, unless, notes;
-    uint32_t families;
+    uint64_t families;
     uint16_t leaves;
     int8_t cycles, per_word;
 };
@@ -23,8 +23,9 @@ struct rule {
 struct core {
     const struct rule *rules;
     size_t rule_count;
-    uint32_t skipped_family;
+    uint64_t skipped_family;
     bool traps_unaligned;
+    bool has_helium;
     uint8_t unaligned[2][2][4]; /* by load or store, halfword or word, and the address's low bits */
     uint8_t divide_by_zero, divide_small, divide_base, divide_bits_per_cycle;
     bool multiplies_end_early;

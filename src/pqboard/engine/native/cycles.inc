@@ -9,7 +9,7 @@ static inline unsigned price(const struct core *core, const struct site *site, u
     const struct instruction *i = site->instruction;
     const struct demands *demands = &i->demands;
     uint64_t late = *pipeline >> MARK_BITS, marks = 0;
-    uint32_t family = facts & FACT_SKIPPED ? core->skipped_family : demands->family;
+    uint64_t family = facts & FACT_SKIPPED ? core->skipped_family : demands->family;
     bool is_quiet = (facts & FACT_SKIPPED) || ((facts & FACT_IN_IT) && (i->kind & QUIET_IN_IT));
     facts |= demands->facts | (uint16_t)*pipeline;
     if ((i->kind & SETS_FLAGS) && !is_quiet) facts |= FACT_SETS_FLAGS;

@@ -4,8 +4,10 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "vector.h"
+
 /* Bits of a register set, as in engine/isa/registers.py. */
-enum { REG_SP = 13, REG_LR = 14, REG_PC = 15, REG_S0 = 16, REG_APSR = 48, REG_FPSCR = 49 };
+enum { REG_SP = 13, REG_LR = 14, REG_PC = 15, REG_S0 = 16, REG_APSR = 48, REG_FPSCR = 49, REG_VPR = 50 };
 
 /* The first eleven take `rotate_right(r[m], amount) & imm` as their second operand. */
 enum {
@@ -27,6 +29,7 @@ enum {
     OP_IT, OP_NOP, OP_SLEEP, OP_MRS, OP_MSR, OP_CPS, OP_TT, OP_VMRS, OP_VMSR,
     OP_FABS, OP_FNEG, OP_FADD, OP_FMUL, OP_FDIV, OP_FSQRT, OP_FMLA, OP_FFMA, OP_FCMP, OP_FMAX, OP_FSEL,
     OP_FRINT, OP_TO_FIXED, OP_FROM_FIXED, OP_TO_HALF, OP_FROM_HALF,
+    OP_CSEL, OP_DO_LOOP, OP_WHILE_LOOP, OP_LOOP_END, OP_LONG_SHIFT, OP_VECTOR, OP_VECTOR_TRANSFER,
     OP_TRAP, OP_UNDEFINED, OP_UNKNOWN,
     /* These are no instructions. */
     OP_WATCHED,  /* stands in for the operation of its site */
@@ -39,7 +42,9 @@ enum {
 enum {
     MODE_SIGNED = 1, MODE_SUBTRACT = 2, MODE_EXCHANGE = 4, MODE_ACCUMULATE = 8, MODE_ADD_HALVES = 16,
     MODE_ROUND = 16, MODE_DOUBLE = 16, MODE_BYTES = 8, MODE_SATURATE = 16, MODE_HALVE = 32, MODE_N_TOP = 16,
-    MODE_M_TOP = 32, MODE_EXCLUSIVE = 8, MODE_NEGATE = 4, MODE_EXACT = 8, MODE_LINK = 0, MODE_DESCEND = 0,
+    MODE_M_TOP = 32, MODE_EXCLUSIVE = 8, MODE_NEGATE = 4, MODE_EXACT = 8, MODE_TAIL = 1,
+    /* These act only in Python. */
+    MODE_LINK = 0, MODE_DESCEND = 0, MODE_INVERT = 0, MODE_INCREMENT = 0, MODE_FLAGS = 0, MODE_P0 = 0,
     /* Roundings, in the order of FPSCR's. With none, FPSCR chooses. */
     MODE_NEAREST = 16, MODE_UP = 32, MODE_DOWN = 48, MODE_TO_ZERO = 64, MODE_AWAY = 80
 };
@@ -63,7 +68,8 @@ enum {
     QUIET_IN_IT = 128, /* but not in an IT block */
     MAY_LOWER_SP = 256,
     FROM_PC = 512,         /* PC + 4 is to be added to the operation's `imm` and the access's `offset` */
-    FROM_ALIGNED_PC = 1024 /* the same, rounded down to a word */
+    FROM_ALIGNED_PC = 1024, /* the same, rounded down to a word */
+    IS_VECTOR = 2048        /* then only `touched` of vector.inc knows what it loads or stores */
 };
 
 /* `count` units of `width` bytes, 4 apart, from `r[base] + (r[index] << shift) + offset`. */
@@ -77,7 +83,7 @@ struct demands {
     uint64_t facts;
     uint64_t results, written_back;
     uint64_t operands, accumulators, address;
-    uint32_t family;
+    uint64_t family;
 };
 
 struct instruction {
@@ -88,4 +94,5 @@ struct instruction {
     uint64_t reads, writes;
     struct access access;
     struct demands demands;
+    struct lanes lanes;
 };

@@ -1,5 +1,5 @@
 #include "observers.h"
-#include "common.inc"
+#include "vector.inc"
 
 void record_path(struct observer *self, struct cpu *cpu, const struct site *site, bool executes)
 {
@@ -41,8 +41,9 @@ void watch_reads(struct observer *self, struct cpu *cpu, const struct site *site
     const struct instruction *i = site->instruction;
     if (!executes) return;
     if (i->reads & watch->registers) watch->was_read = true;
-    if (i->kind & IS_LOAD)
-        watch->was_read |= spans_overlap(watch, access_address(cpu, site), (uint32_t)i->access.width * i->access.count);
+    struct unit units[MAX_UNITS];
+    for (unsigned k = i->kind & IS_LOAD ? touched(cpu, site, units) : 0; k--;)
+        watch->was_read |= spans_overlap(watch, units[k].address, units[k].size);
     watch->registers &= ~i->writes;
     if (watch->was_read || (!watch->registers && !watch->span_count)) halt(cpu, HALT_STOPPED, 0);
 }

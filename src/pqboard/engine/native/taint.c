@@ -119,10 +119,18 @@ static bool excused(const struct cpu *cpu, struct tracker *t, uint32_t index)
     return true;
 }
 
+static inline void store(const struct cpu *cpu, struct tracker *t, uint32_t address, unsigned size, struct taint value)
+{
+    if (value.bits && cpu_is_device(cpu, address)) report(cpu, t, cpu->state.next, LEAK_COMMAND, value.labels);
+    else for (unsigned k = 0; k < size; k++) store_byte(t, address + k, (uint8_t)(value.bits >> 8 * k), value.labels);
+}
+
+#include "taint_vectors.inc"
+
 static inline uint32_t taint_lanes(uint32_t bits, unsigned width)
 {
     uint32_t filled = 0;
-    for (uint32_t lane = (1u << width) - 1; lane; lane <<= width) filled |= bits & lane ? lane : 0;
+    for (uint32_t lane = ALL >> (32 - width); lane; lane = lane << (width - 1) << 1) filled |= bits & lane ? lane : 0;
     return filled;
 }
 
@@ -168,6 +176,20 @@ static inline void run_steps(const struct cpu *cpu, struct tracker *t, const str
             add(&sum, found.bits, found.labels);
             continue;
         }
+        case STEP_IF_ZERO:
+            add(&sum, cpu->state.r[s->amount] ? 0 : from.bits, from.labels);
+            continue;
+        case STEP_ACTIVE:
+            sum = under_predicate(cpu, t, sum, s->amount, true);
+            continue;
+        case STEP_INACTIVE: {
+            struct taint left = under_predicate(cpu, t, from, s->amount, false);
+            add(&sum, left.bits, left.labels);
+            continue;
+        }
+        case STEP_VECTOR_TRANSFER:
+            follow_transfer(cpu, t, i, condition);
+            continue;
         case STEP_KEEP:
             slots[s->slot] = sum;
             break;
@@ -182,8 +204,7 @@ static inline void run_steps(const struct cpu *cpu, struct tracker *t, const str
         case STEP_STORE: {
             uint32_t at = address + s->value;
             if (condition) add(&sum, ALL, condition | load(t, at, s->amount).labels);
-            if (sum.bits && cpu_is_device(cpu, at)) report(cpu, t, index, LEAK_COMMAND, sum.labels);
-            else for (unsigned k = 0; k < s->amount; k++) store_byte(t, at + k, (uint8_t)(sum.bits >> 8 * k), sum.labels);
+            store(cpu, t, at, s->amount, sum);
             break;
         }
         case STEP_LEAK:

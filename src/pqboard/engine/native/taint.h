@@ -11,7 +11,7 @@ struct taint {
  * secret. GE holds a byte for each of its four flags. */
 enum {
     SLOT_N = 48, SLOT_Z, SLOT_C, SLOT_V, SLOT_Q, SLOT_GE,
-    SLOT_FP_FLAGS, SLOT_FP_STATUS, SLOT_FP_MODE, SLOT_SYSTEM,
+    SLOT_FP_FLAGS, SLOT_FP_STATUS, SLOT_FP_MODE, SLOT_SYSTEM, SLOT_VPR,
     SLOT_RESULT, SLOT_ADDRESS, /* scratch, within one instruction */
     SLOT_COUNT
 };
@@ -30,12 +30,17 @@ enum {
     STEP_LANES,      /* taint fills each lane of `amount` bits that it touches */
     STEP_SHIFT,      /* shift by the register `slot`; `amount` is one of SHIFT_ */
     STEP_LOAD,       /* add the `amount` bytes that are `value` past the instruction's address */
+    STEP_IF_ZERO,    /* add `slot` if the register `amount` is 0 */
+    STEP_ACTIVE,     /* keep only what the predicate may choose of a vector's word `amount`; add its secrets */
+    STEP_INACTIVE,   /* add what the predicate may leave of `slot`, which is that word */
+    STEP_VECTOR_TRANSFER,
     STEP_KEEP,       /* into a scratch slot, at once */
     STEP_WRITE,      /* into `slot`, once the instruction has read all its inputs */
     STEP_WRITE_FLAG, /* likewise, unless an IT block silences the instruction's flags */
     STEP_STORE,      /* into the `amount` bytes that are `value` past the instruction's address */
     STEP_LEAK        /* any taint is a leak of the kind `amount` */
 };
+enum { PREDICATE_BITS = 4 }; /* in the place of a word: one bit for each byte of the vector */
 enum { SHIFT_LSL, SHIFT_LSR, SHIFT_ASR, SHIFT_ROR };
 
 struct step {

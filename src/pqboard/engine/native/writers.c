@@ -1,6 +1,6 @@
 #include "writers.h"
-#include "common.inc"
 #include "taint.h"
+#include "vector.inc"
 
 #define NAMED_REGISTERS ((1ull << REG_APSR) - 1)
 
@@ -58,8 +58,9 @@ void record_writers(struct observer *self, struct cpu *cpu, const struct site *s
     /* That a slot did not run may itself be secret, and then it marks what it would have written. */
     if (!t->measuring || (!executes && !is_secret(t, SLOT_N, SLOT_V))) return;
     struct writer writer = writer_at(w, site->pc, WRITER_INSTRUCTION);
-    for (uint32_t unit = 0; (i->kind & IS_STORE) && unit < i->access.count; unit++)
-        set_writer(w, cpu, access_address(cpu, site) + 4 * unit, i->access.width, writer);
+    struct unit units[MAX_UNITS];
+    for (unsigned k = i->kind & IS_STORE ? touched(cpu, site, units) : 0; k--;)
+        set_writer(w, cpu, units[k].address, units[k].size, writer);
     for (uint64_t left = i->writes & NAMED_REGISTERS; left; left &= left - 1) w->registers[__builtin_ctzll(left)] = writer;
     if (i->writes >> REG_FPSCR & 1) w->registers[REG_FPSCR] = writer;
     if (!(i->writes >> REG_APSR & 1)) return;

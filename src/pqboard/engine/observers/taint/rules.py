@@ -8,7 +8,7 @@ from collections.abc import Callable
 
 from pqboard.engine.isa.instruction import Family, Instruction
 from pqboard.engine.isa.registers import APSR, DATA_REGISTERS, LR, PC, SP, members
-from pqboard.engine.observers.taint import arithmetic, transfers
+from pqboard.engine.observers.taint import arithmetic, armv8_1, transfers, vectors
 from pqboard.engine.observers.taint.steps import (
     CARRY,
     FP_FLAGS,
@@ -17,6 +17,7 @@ from pqboard.engine.observers.taint.steps import (
     GE,
     RESULT,
     SYSTEM,
+    VPR,
     C,
     N,
     Q,
@@ -45,6 +46,8 @@ _WITH_APSR, _EMPTY = range(4), range(4, 8)
 
 def steps_of(instruction: Instruction, varies_with_operands: bool) -> Steps:
     """With `varies_with_operands`, a secret among them is a leak."""
+    if instruction.form.is_vector:
+        return vectors.vector_steps(instruction)
     if instruction.address is not None:
         return transfers.transfer(instruction)
     rule = _BY_OPERATION.get(instruction.form.operation) or _BY_FAMILY.get(instruction.family, _mixing)
@@ -108,6 +111,17 @@ def _select(instruction: Instruction) -> Steps:
     return copy(left) + copy(right) + chooser + write(to)
 
 
+def _choose(instruction: Instruction) -> Steps:
+    (to,), tested = _named(instruction.d), _FLAGS_TESTED[(instruction.condition or 0) // 2]
+    sources = [step for each in _named(instruction.n, instruction.m) for step in copy(each)]
+    return sources + (CARRY if "increment" in instruction.form.modes else []) + mix(tested) + write(to)
+
+
+def _long_shift(instruction: Instruction) -> Steps:
+    is_plain = instruction.constant is not None and not instruction.form.modes & {"saturate", "round"}
+    return armv8_1.long_shift(instruction) if is_plain else _mixing(instruction)
+
+
 def _extend(instruction: Instruction) -> Steps:
     form, (to, *addend, source) = instruction.form, _named(instruction.d, instruction.n, instruction.m)
     rotation, signed = instruction.shift.amount if instruction.shift else 0, "signed" in form.modes
@@ -167,6 +181,8 @@ def _floating_move(instruction: Instruction) -> Steps:
 
 def _read_fpscr(instruction: Instruction) -> Steps:
     (to,) = _named(instruction.d)
+    if "p0" in instruction.form.modes:
+        return copy(VPR, _BOTTOM) + write(to)
     if to == APSR:
         return [step for flag in (N, Z, C, V) for step in copy(FP_FLAGS) + write(flag)]
     return [step for slot, bits in _FPSCR_BITS.items() for step in spread(slot, mask=bits)] + write(to)
@@ -174,6 +190,11 @@ def _read_fpscr(instruction: Instruction) -> Steps:
 
 def _write_fpscr(instruction: Instruction) -> Steps:
     (source,) = _named(instruction.m)
+    if "p0" in instruction.form.modes:
+        return copy(source, _BOTTOM) + copy(VPR, _TOP) + write(VPR)
+    if "flags" in instruction.form.modes:
+        status = spread(source, 1 << 27) + copy(FP_STATUS) + write(FP_STATUS)
+        return spread(source, _FPSCR_BITS[FP_FLAGS]) + write(FP_FLAGS) + status
     return [step for slot, bits in _FPSCR_BITS.items() for step in spread(source, bits) + write(slot)]
 
 
@@ -210,6 +231,9 @@ _BY_OPERATION: dict[str, _Rule] = {
     **dict.fromkeys(("sel", "fsel"), _select),
     **dict.fromkeys(("rbit", *_BYTE_ORDERS), _reverse),
     **dict.fromkeys(("move", "move_pair"), _floating_move),
+    **dict.fromkeys(("do_loop", "while_loop", "loop_end"), armv8_1.loop),
+    "csel": _choose,
+    "long_shift": _long_shift,
     "lanes": _lane_wise,
     "extract": _extract,
     "insert": _insert,

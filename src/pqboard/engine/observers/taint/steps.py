@@ -10,7 +10,7 @@ _lib = native()[1]
 
 ALL, SIGN = 0xFFFFFFFF, 1 << 31
 N, Z, C, V, Q, GE = range(_lib.SLOT_N, _lib.SLOT_GE + 1)
-FP_FLAGS, FP_STATUS, FP_MODE, SYSTEM, RESULT, ADDRESS = range(_lib.SLOT_FP_FLAGS, _lib.SLOT_COUNT)
+FP_FLAGS, FP_STATUS, FP_MODE, SYSTEM, VPR, RESULT, ADDRESS = range(_lib.SLOT_FP_FLAGS, _lib.SLOT_COUNT)
 LEAKS = ("branch", "address", "division", "conditional", "access", "command", "multiply")
 
 
@@ -19,6 +19,8 @@ Steps = list[Step]
 
 END = (_lib.STEP_END,)
 CARRY: Steps = [(_lib.STEP_CARRY,)]
+VECTOR_TRANSFER: Steps = [(_lib.STEP_VECTOR_TRANSFER,)]
+PREDICATE_BITS = _lib.PREDICATE_BITS
 
 
 def ones(width: int, lowest: int = 0) -> int:
@@ -51,6 +53,20 @@ def lanes(width: int) -> Steps:
 
 def shift_by(slot: int, kind: ShiftKind) -> Steps:
     return [(_lib.STEP_SHIFT, slot, kind)]
+
+
+def copy_if_zero(slot: int, register: int) -> Steps:
+    return [(_lib.STEP_IF_ZERO, slot, register)]
+
+
+def active(word: int) -> Steps:
+    """Of the taint so far, the bytes that the predicate chooses in this word of a vector."""
+    return [(_lib.STEP_ACTIVE, 0, word)]
+
+
+def inactive(slot: int, word: int) -> Steps:
+    """The other bytes of `slot`."""
+    return [(_lib.STEP_INACTIVE, slot, word)]
 
 
 def load(offset: int, size: int) -> Steps:
