@@ -2,6 +2,7 @@
 
 import collections
 import functools
+import itertools
 import re
 import tempfile
 
@@ -40,9 +41,8 @@ def _spellings(name, lane_type, form):
     if "@" in form.roles:
         scale = "bhwd".index(name[-1])
         places = ["[r1, q2]", *([f"[r1, q2, uxtw #{scale}]"] if scale else [])]
-        places += ["[r1, #8]", "[r1, #-8]!", "[r1], #8"] * (scale < 3) + ["[q2, #8]", "[q2, #-8]!"] * (
-            scale > 1
-        )
+        places += ["[r1, #8]", "[r1, #-8]!", "[r1], #8"] if scale < 3 else []
+        places += ["[q2, #8]", "[q2, #-8]!"] if scale > 1 else []
         return [f"{mnemonic} q1, {each}" for each in places]
     immediate = _IMMEDIATES.get(name) or _IMMEDIATES.get(mnemonic, "#1")
     operands = [_OPERANDS.get(role, immediate) for role in form.roles]
@@ -63,7 +63,7 @@ def assembled(lines):
     with tempfile.TemporaryDirectory() as folder:
         elf = load_elf(compile_elf(source, folder, suffix=".S", compiler="clang"))
     starts = [elf.symbol(f"f{k}").address for k in range(len(lines) + 1)]
-    return [elf.read(start, end - start) for start, end in zip(starts, starts[1:], strict=False)]
+    return [elf.read(start, end - start) for start, end in itertools.pairwise(starts)]
 
 
 @functools.cache

@@ -59,6 +59,12 @@ def on_the_engine(machine, data, record):
     return [*map(machine.register, RECORD), int(total)]
 
 
+def differences(before, ours, theirs):
+    names = [*(REGISTER_NAMES[index] for index in RECORD), "data"]
+    rows = zip(names, [*before, 0], ours, theirs, strict=True)
+    return ", ".join(f"{name} from {old:#x} to {x:#x}, not {y:#x}" for name, old, x, y in rows if x != y)
+
+
 def assert_same(folder, rng, cases):
     """Each case is a program and its registers. The programs must all reach their ends."""
     programs = list(dict.fromkeys(program for program, _ in cases))
@@ -66,26 +72,15 @@ def assert_same(folder, rng, cases):
     flags = [f"-DDATA_BYTES={DATA_BYTES}"]
     image = compile_elf(DRIVER.read_text(), folder, suffix=".S", compiler="clang", flash=0, flags=flags)
     machine, data = Machine(load_elf(image), Environment(core="m55")), rng.randbytes(DATA_BYTES)
-    first = machine.elf.symbol("programs").address
-    starts = dict(
-        zip(programs, itertools.accumulate((len(each) + 2 for each in programs), initial=first), strict=False)
-    )
+    first, sizes = machine.elf.symbol("programs").address, [len(each + SVC) for each in programs]
+    starts = dict(zip(programs, itertools.accumulate(sizes, initial=first), strict=False))
     records = [[(values | {PC: starts[program]})[index] for index in RECORD] for program, values in cases]
-    wrong = {}
-    for (program, values), record, theirs in zip(
-        cases, records, on_qemu(folder, image, data, records), strict=True
-    ):
+    results, wrong = on_qemu(folder, image, data, records), {}
+    for (program, _), record, theirs in zip(cases, records, results, strict=True):
         ours = on_the_engine(machine, data, record)
-        if ours != theirs or ours[RECORD.index(PC)] != starts[program] + len(program) + 2:
-            names = [*(REGISTER_NAMES[index] for index in RECORD), "data"]
-            differing = {
-                name: (hex(x), hex(y)) for name, x, y in zip(names, ours, theirs, strict=True) if x != y
-            }
-            given = {
-                REGISTER_NAMES[i]: hex(v) for i, v in values.items() if decode(program[:4]).reads >> i & 1
-            }
+        if ours != theirs or ours[RECORD.index(PC)] != starts[program] + len(program + SVC):
             text = disassemble(program, 0)
-            wrong[text.split(".")[0].split()[0]] = f"{text} ({program.hex()}) on {given}: {differing}"
+            wrong[text.split()[0]] = f"{text} ({program.hex()}): {differences(record, ours, theirs)}"
     assert not wrong, "\n".join(wrong.values())
 
 
@@ -97,12 +92,7 @@ def test_each_form_does_what_it_does_on_qemu(tmp_path):
     compared = {helium.form_of(decode(code)) for code in codes}
     assert {(name, form) for (name, _, _), form in vector_forms().items()} <= compared
     scalar = {name for name, form in FORMS.items() if form.feature in helium.NEW_FEATURES}
-    branches = {
-        "wls",
-        "le",
-        "letp",
-        *(f"wlstp.{bits}" for bits in (8, 16, 32, 64)),
-    }  # the loops below have these
+    branches = {"wls", "le", "letp", *(f"wlstp.{bits}" for bits in (8, 16, 32, 64))}  # in the loops below
     assert scalar - {name for name, _ in compared} == branches
 
 

@@ -30,9 +30,6 @@ _ALWAYS = 14
 # The SYSm numbers of MRS and MSR.
 _LAST_STATUS, _STACK_CHOOSERS = 7, (8, 9, 20)
 
-# VMLA and VMLAS once had a sign bit, which GCC still sets and the cores ignore.
-_UNSIGNED_VMLA = (0xFFC10F70, 0xFE010E40)
-
 _local = threading.local()
 
 
@@ -80,12 +77,7 @@ def _capstone(code: bytes, address: int) -> Any:
         _local.capstone = capstone.Cs(capstone.CS_ARCH_ARM, mode)
         _local.capstone.detail = True
         _local.capstone.option(capstone.CS_OPT_DETAIL, capstone.CS_OPT_DETAIL_REAL | capstone.CS_OPT_ON)
-    if (
-        int.from_bytes(code[2:] + code[:2], "little") & _UNSIGNED_VMLA[0] == _UNSIGNED_VMLA[1]
-        and code[0] >> 4 & 3 < 3
-    ):
-        code = bytes([code[0], code[1] & ~0x10, *code[2:]])
-    found = next(_local.capstone.disasm(code, address, 1), None)
+    found = next(_local.capstone.disasm(vectors.without_old_sign(code), address, 1), None)
     if found is not None and found.id in (arm.ARM_INS_IT, arm.ARM_INS_VPT, arm.ARM_INS_VPST):
         del _local.capstone  # it would carry the block's conditions over to whatever it is shown next
     return found
@@ -96,10 +88,8 @@ def _helium(found: Any, code: bytes, name: str) -> Instruction | None:
     operands = found.operands
     if name in ("vldr", "vstr") and operands[0].reg == arm.ARM_REG_P0:
         return vectors.predicate_transfer(name, _address(found, operands[1]))
-    has_vector = any(each.type == arm.ARM_OP_REG and each.reg in _VECTORS for each in operands)
-    if name not in ("vctp", "vpnot", "vpst") and (
-        not has_vector or any(each.vector_index >= 0 for each in operands)
-    ):
+    named = [each for each in operands if each.type == arm.ARM_OP_REG and each.reg in _VECTORS]
+    if name not in ("vctp", "vpnot", "vpst") and not any(each.vector_index < 0 for each in named):
         return None
     plain = [_plain(found, each) for each in operands]
     form = vector_form(name, found.mnemonic.partition(".")[2], "".join(each.kind for each in plain))

@@ -210,9 +210,8 @@ def _armv8_1() -> None:
         _add(f"dlstp.{8 * width}", Family.SYSTEM, "dn", "do_loop", **tail)
         _add(f"wlstp.{8 * width}", Family.BRANCH, "dni", "while_loop", updates=True, **tail)
     _add("letp", Family.BRANCH, "di", "loop_end", "tail", updates=True, feature=Feature.HELIUM)
-    _add(
-        "lctp", Family.SYSTEM, "", "do_loop", "tail", width=16, feature=Feature.HELIUM
-    )  # one lane, so no tail
+    # One lane of 16 bytes leaves no tail.
+    _add("lctp", Family.SYSTEM, "", "do_loop", "tail", width=16, feature=Feature.HELIUM)
 
     def shift(name: str, roles: str, modes: str) -> None:
         more: _Fields = {"feature": Feature.HELIUM, "updates": True, "writes_status": "saturate" in modes}

@@ -1,7 +1,7 @@
 """Helium's integer instructions. A form is known by its mnemonic, its type and the kinds of its operands.
 
-The roles are those of Form, and in capitals the Q registers: D is the result, N and M are sources, and U is both
-the result and the first source. `operation` and `modes` name the constants of native/vector.h.
+The roles are those of Form, and in capitals the Q registers: D is the result, N and M are sources, and U is
+both the result and the first source. `operation` and `modes` name the constants of native/vector.h.
 """
 
 import functools

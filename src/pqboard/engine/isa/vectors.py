@@ -21,6 +21,13 @@ class Operand(NamedTuple):
     address: Address | None = None
 
 
+def without_old_sign(code: bytes) -> bytes:
+    """VMLA and VMLAS once had a sign bit. GCC sets it and the cores ignore it, but Capstone refuses it."""
+    word = int.from_bytes(code[2:] + code[:2], "little")
+    is_unsigned_vmla = word & 0xFFC10F70 == 0xFE010E40 and word >> 20 & 3 < 3
+    return bytes([code[0], code[1] & ~0x10, *code[2:]]) if is_unsigned_vmla else code
+
+
 def vector_instruction(
     code: bytes, name: str, form: Form, operands: Sequence[Operand], condition: int
 ) -> Instruction:

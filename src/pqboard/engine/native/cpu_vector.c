@@ -82,7 +82,7 @@ static uint32_t new_predicate(const uint32_t *r, const struct op *op, const stru
 static void advance_block(uint32_t *r, const struct lanes *v)
 {
     unsigned mask = block_mask(r);
-    uint32_t p0 = (mask > 8 ? ~r[CPU_VPR] : r[CPU_VPR]) & VPR_P0;
+    uint32_t p0 = (mask > 8 && v->function != VECTOR_BLOCK ? ~r[CPU_VPR] : r[CPU_VPR]) & VPR_P0;
     r[CPU_VPR] = p0 | (v->block ? v->block : mask << 1 & 15) * 0x110000u;
 }
 

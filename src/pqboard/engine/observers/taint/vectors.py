@@ -1,4 +1,4 @@
-"""Taint rules of Helium's instructions. Lanes stay apart, and so do those that a public predicate leaves out."""
+"""Helium's taint rules. Lanes stay apart, and those that a public predicate leaves out take no part."""
 
 from pqboard.engine.isa.instruction import Instruction
 from pqboard.engine.isa.registers import words_of
