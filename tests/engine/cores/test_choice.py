@@ -32,7 +32,7 @@ def m3_elf(tmp_path_factory):
 @pytest.mark.parametrize("cpu", CORES)
 def test_the_build_decides(tmp_path, cpu):
     choice = choose_core(load_elf(compile_elf(SOURCE, tmp_path, flags=flags_for(cpu))))
-    assert (choice.core, choice.caveat) == (CORES[cpu], None)
+    assert (choice.core, choice.caveat) == (CORES[cpu], CORES[cpu].caveat)
 
 
 @pytest.mark.parametrize(("cpu", "neighbour"), [("m7", "m4"), ("m23", "m0plus")])
@@ -44,7 +44,10 @@ def test_a_core_with_no_model_borrows_one_and_says_so(tmp_path, cpu, neighbour):
 
 
 def test_the_m85_has_no_model_either(m3_elf):
-    assert "Cortex-M85 has no model" in choose_core(load_elf(m3_elf), "m85").caveat
+    choice = choose_core(load_elf(m3_elf), "m85")
+    assert choice.core.rules == CORES["m55"].rules
+    assert "Cortex-M85 has no model" in choice.caveat
+    assert "cycles are an estimate" in choice.caveat
 
 
 @pytest.mark.parametrize(

@@ -71,9 +71,9 @@ def test_operands_have_roles(code, fields):
 
 
 @pytest.mark.parametrize(
-    ("code", "text"), [("22ef4408", "vadd.i32 q0, q1, q2"), ("52ea4f33", "lsll r2, r3, #0xd")]
+    ("code", "text"), [("02ef440d", "vadd.f32 q0, q1, q2"), ("02ff540d", "vmul.f32 q0, q1, q2")]
 )
-def test_armv8_1_m_is_named_but_unknown(code, text):
+def test_vector_floating_point_is_named_but_unknown(code, text):
     assert disassemble(bytes.fromhex(code), 0) == text
     assert decode(bytes.fromhex(code)).family is Family.UNKNOWN
 

@@ -51,8 +51,8 @@ CASES = {
     "vstrw.32 q0, [r1, q2]": ({Q2[1]: 4}, ["address"], [0] * 4),
     "vstrh.32 q0, [r1, q2]": ({Q0[1]: 4}, [], [0, 4, 0, 0]),
     "vctp.32 r2; vpst; vldrwt.u32 q0, [r1, q2]": ({Q2[2]: 4}, [], [0] * 4),
-    "vpt.i32 eq, q1, zr; vldrwt.u32 q0, [r1]": ({Q1[0]: 1}, ["access"], None),
-    "vpt.i32 eq, q1, zr; vstrwt.32 q0, [r1]": ({Q1[0]: 1}, ["access"], [0] * 4),
+    "vpt.i32 eq, q1, zr; vldrwt.u32 q0, [r1]": ({Q1[0]: 1}, ["predicate"], None),
+    "vpt.i32 eq, q1, zr; vstrwt.32 q0, [r1]": ({Q1[0]: 1}, ["predicate"], [0] * 4),
     "vpt.i32 eq, q1, zr; vaddt.i32 q0, q0, r2": ({Q1[2]: 1}, [], [0, 0, steps.ALL, 0]),
     "vcmp.i16 eq, q1, zr; vpsel q0, q0, q2; vstrw.32 q2, [r1]": ({Q1[1]: 1}, [], [0, 0xFFFF, 0, 0]),
     "vadd.i8 q0, q1, q2": ({Q1[1]: 0x100}, [], [0, 0xFF00, 0, 0]),
@@ -64,7 +64,7 @@ CASES = {
     "wls lr, r3, 1f; nop; 1:": ({3: 1}, ["branch"], [0] * 4),
     "dls lr, r3; 1: le lr, 1b": ({3: 1}, ["branch"], [0] * 4),
     "wls lr, r2, 2f; 1: le lr, 1b; 2:": ({LR: 1}, [], [0] * 4),
-    "dlstp.8 lr, r3; vldrb.u8 q0, [r1]": ({3: 1}, ["access"], None),
+    "dlstp.8 lr, r3; vldrb.u8 q0, [r1]": ({3: 1}, ["predicate"], None),
     "cmp r3, #0; csel r2, r2, r1, eq; vdup.8 q0, r2": ({3: 1}, [], [steps.ALL] * 4),
 }
 

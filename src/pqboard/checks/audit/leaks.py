@@ -20,6 +20,7 @@ _WORDING = {
     "multiply": ("multiply", "a factor of `{}`, which ends early on this core, and so its time,"),
     "conditional": ("conditional", "whether `{}` runs in its IT block, and so the block's time,"),
     "access": ("conditional", "whether `{}` runs in its IT block and touches memory"),
+    "predicate": ("conditional", "which lanes of `{}` touch memory"),
     "command": ("address", "the word that `{}` sends to the Secure Element"),
     "register": ("address", "the word that `{}` sends to a device"),
     "descriptor": ("address", "an address or a length in the Secure Element command that `{}` starts"),

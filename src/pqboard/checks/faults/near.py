@@ -119,7 +119,7 @@ def _streams(clean_run: CleanRun) -> list[_Stream]:
     for index in np.argsort(np.maximum.reduceat(slots, starts), kind="stable")[-_MOST_STREAMS:]:
         slot, left = int(slots[starts[index]]), int(lowest[index])
         load = machine.code.instruction(int(clean_run.path[slot]))
-        size = int(highest[index]) - left + load.form.width * max(1, len(load.transferred))
+        size = int(highest[index]) - left + load.units[1] * max(1, load.units[0])
         streams.append(_Stream(slot, left, left + int(distances[starts[index]]), size))
     return streams
 

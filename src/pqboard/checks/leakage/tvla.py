@@ -78,6 +78,7 @@ def examine(campaign: Campaign, workers: Workers, traces: int) -> Result:
     missed = "an unmasked bit" if campaign.order == 1 else "a bit in two shares"
     unseen = f"{traces:,} traces could miss {missed}; it takes {needed:,}" if traces < needed else None
     unseen = unseen or missed_copies(scope.harness.machine, campaign.target, campaign.window)
+    unseen = unseen or scope.tracer.blind_spot
     if traces < FEWEST_FOR_A_FINDING:
         samples = int(scope.chosen.sum())
         counts = Traces(f"{traces:,} traces of {samples:,} samples", traces, samples, max_abs_t=None)

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from pqboard.checks.audit.secrets import TaintedHarness
-from pqboard.engine.isa.registers import APSR, FPSCR, PC, REGISTER_NAMES, SP
+from pqboard.engine.isa.registers import APSR, FPSCR, PC, REGISTER_NAMES, SP, VPR
 from pqboard.engine.machine import Call
 from pqboard.engine.observers.taint import steps
 from pqboard.engine.observers.writers import Writer, Writers
@@ -110,6 +110,7 @@ class SearchingHarness(TaintedHarness):
             (APSR, APSR, [steps.N, steps.Z, steps.C, steps.V]),
             (self.machine.lib.WRITER_STATUS, APSR, [steps.Q, steps.GE]),
             (FPSCR, FPSCR, [steps.FP_FLAGS, steps.FP_STATUS, steps.FP_MODE]),
+            (VPR, VPR, [steps.VPR]),
         ]
 
     def _register_labels(self, slots: Sequence[int]) -> int:

@@ -1,7 +1,7 @@
 """What a fault can hit at an instruction."""
 
 from pqboard.engine.isa.instruction import Instruction
-from pqboard.engine.isa.registers import APSR, PC, REGISTER_NAMES, SP, register_set
+from pqboard.engine.isa.registers import APSR, PC, REGISTER_NAMES, SP, VPR, register_set
 from pqboard.engine.machine import Machine
 from pqboard.target.fault_models import BURST_BYTES, Site, Written
 
@@ -24,13 +24,13 @@ def _results(instruction: Instruction) -> list[Written]:
     instruction that has no other. PC never is: a skip is the fault of a branch.
     """
     written = instruction.writes & ~(1 << PC)
-    if instruction.is_load:
+    if instruction.is_load and not instruction.form.is_vector:
         base = written & ~register_set(instruction.transferred)
     else:
         base = written & instruction.address_registers
     whole = written & ~base & ~(1 << APSR) or written & 1 << APSR
     words = [(1 << index, 0) for index in range(whole.bit_length()) if whole >> index & 1]
-    stored = len(instruction.transferred) if instruction.is_store else 0
+    stored = instruction.units[0] if instruction.is_store else 0
     words += [(0, 1 << index) for index in range(stored)]
     parts = [(whole, (1 << stored) - 1), *(words if len(words) > 1 else ()), *([(base, 0)] if base else ())]
     return [
@@ -51,5 +51,7 @@ def _bits(registers: int, stores: int, instruction: Instruction) -> range:
     if registers.bit_count() + stores.bit_count() != 1:
         return range(0)
     if stores:
-        return range(8 * instruction.form.width)
+        return range(8 * instruction.units[1])
+    if registers == 1 << VPR:
+        return range(16)
     return range(28 if registers >> APSR else 2 if registers == 1 << SP else 0, 32)

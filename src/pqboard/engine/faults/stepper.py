@@ -5,7 +5,7 @@ import numpy as np
 from pqboard.engine.failures import CallFailed
 from pqboard.engine.faults.clean_run import CleanRun
 from pqboard.engine.faults.model import Batch, Ending, Faults
-from pqboard.engine.isa.registers import PC, WORD
+from pqboard.engine.isa.registers import PC
 
 
 class Stepper:
@@ -54,15 +54,11 @@ class Stepper:
 
     def coming_stores(self) -> list[tuple[int, int]]:
         """The address and size of each word that the next instruction stores, if it runs."""
-        instruction, register = self.machine.code.instruction(self.pc), self.machine.register
-        address = instruction.address
-        if address is None or not instruction.is_store:
+        machine = self.machine
+        if not machine.code.instruction(self.pc).is_store:
             return []
-        lowest = register(address.base) + address.offset
-        lowest += 0 if address.index is None else register(address.index) << address.shift
-        return [
-            (lowest + 4 * word & WORD, instruction.form.width) for word in range(len(instruction.transferred))
-        ]
+        units = machine.ffi.new("struct unit[]", machine.lib.MAX_UNITS)
+        return [(each.address, each.size) for each in units[0 : machine.lib.cpu_touched(machine.cpu, units)]]
 
 
 def try_slowly(clean_run: CleanRun, fault: np.void) -> Ending:

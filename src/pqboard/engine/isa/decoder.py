@@ -109,7 +109,7 @@ def _plain(found: Any, operand: Any) -> vectors.Operand:
         return vectors.Operand("r")
     if _REGISTERS[operand.reg][0] >= S0:
         raise _Foreign
-    return vectors.Operand("r", *_REGISTERS[operand.reg])
+    return vectors.Operand("r", _REGISTERS[operand.reg][0])
 
 
 def _float_bits(operand: Any) -> int:

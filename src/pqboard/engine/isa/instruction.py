@@ -181,6 +181,13 @@ class Instruction:
         return 5 - (mask & -mask).bit_length()
 
     @property
+    def units(self) -> tuple[int, int]:
+        """How many pieces a load or a store moves at most, and the bytes of each in memory."""
+        if not self.form.is_vector:
+            return len(self.transferred), self.form.width
+        return 16 // min(self.form.width, 4) if self.transferred else 1, min(self.immediates[0], 4)
+
+    @property
     def address_registers(self) -> int:
         if self.address is None:
             return 0

@@ -27,7 +27,7 @@ def vector_form(name: str, lane_type: str, kinds: str) -> Form | None:
 
 @functools.cache
 def vector_forms() -> dict[tuple[str, str, str], Form]:
-    found = {}
+    found: dict[tuple[str, str, str], Form] = {}
     for group in (_moves, _sums, _products, _shifts, _reductions, _predicates, _transfers):
         for names, types, choices, operation, modes in group():
             for lane_type in types.split() or [""]:

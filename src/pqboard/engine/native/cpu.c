@@ -26,6 +26,11 @@ bool cpu_will_execute(const struct cpu *cpu)
     return !cpu->state.it || condition_holds(cpu->state.r, cpu->state.it >> 4);
 }
 
+unsigned cpu_touched(const struct cpu *cpu, struct unit *units)
+{
+    return touched(cpu, &cpu->sites[cpu->state.next], units);
+}
+
 void cpu_skip(struct cpu *cpu)
 {
     cpu->state.it = next_it_state(cpu->state.it);

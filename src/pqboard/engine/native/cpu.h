@@ -127,6 +127,8 @@ void cpu_reset(struct cpu *cpu, uint32_t pc);
 void cpu_run(struct cpu *cpu, uint64_t limit);
 /* False for an IT slot whose condition fails. */
 bool cpu_will_execute(const struct cpu *cpu);
+/* The memory that the next instruction, a load or a store, will touch. `units` holds MAX_UNITS. */
+unsigned cpu_touched(const struct cpu *cpu, struct unit *units);
 /* Passes over the next instruction, at no cost. */
 void cpu_skip(struct cpu *cpu);
 /* By the numbers of a register set. */

@@ -4,6 +4,7 @@
 #include "faults_hangs.inc"
 #include "faults_leaps.inc"
 #include "faults_recording.inc"
+#include "vector.inc"
 
 #define FLAG_BITS 0xf0000000u
 #define DATA_REGISTERS ((((uint64_t)1 << REG_APSR) - 1) & ~(uint64_t)(1 << REG_PC))
@@ -31,7 +32,8 @@ bool inject(struct cpu *cpu, const struct fault *fault, uint64_t seed)
     cpu->spoiled_stores = 0, cpu->spoiled_values = NULL;
     for (uint64_t set = fault->registers; set; set &= set - 1) {
         uint32_t reg = (uint32_t)__builtin_ctzll(set), old = cpu_read(cpu, reg);
-        uint32_t value = (old & keep) ^ spoiling(fault, seed, 32 + reg), mask = reg >= REG_APSR ? FLAG_BITS : ~0u;
+        uint32_t value = (old & keep) ^ spoiling(fault, seed, 32 + reg);
+        uint32_t mask = reg == REG_VPR ? VPR_P0 : reg >= REG_APSR ? FLAG_BITS : ~0u;
         cpu_write(cpu, reg, (old & ~mask) | (value & mask & (reg == REG_SP ? ~3u : ~0u)));
     }
     return true;

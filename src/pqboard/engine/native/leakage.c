@@ -80,6 +80,20 @@ INLINE int8_t *next_word(const struct cpu *cpu, uint32_t address, uint32_t mask,
     return flips(memory_word_slowly(cpu, (address | 3) + 1, 0), latch, out);
 }
 
+/* The bytes of one beat of a vector load or store, side by side: those in memory, or else those to be stored. */
+NOINLINE uint32_t beat_word(const struct cpu *cpu, const struct site *site, unsigned beat, bool is_in_memory)
+{
+    struct unit units[MAX_UNITS];
+    uint32_t word = 0;
+    for (const struct unit *unit = units, *end = units + touched(cpu, site, units); unit < end; unit++) {
+        if (unit->byte / 4u != beat) continue;
+        uint32_t held = cpu->state.r[unit->place / 4] >> 8 * (unit->place % 4);
+        if (is_in_memory || (site->instruction->kind & IS_LOAD)) held = memory_word_slowly(cpu, unit->address, 0);
+        word |= (held & ~0u >> (32 - 8 * unit->size)) << 8 * (unit->byte % 4);
+    }
+    return word;
+}
+
 NOINLINE int8_t *sample_list(struct tracer *t, const struct cpu *cpu, const struct probe *probe, bool has_shadow,
                              int8_t *out)
 {
@@ -94,6 +108,12 @@ NOINLINE int8_t *sample_list(struct tracer *t, const struct cpu *cpu, const stru
         case PROBE_OVERWRITE: out = overwrite(cpu, address, word, probe->mask, out); break;
         case PROBE_WORD: out = first_word(cpu, &cpu->loads, address, word, latch, out); break;
         case PROBE_NEXT_WORD: out = next_word(cpu, address, probe->mask, latch, out); break;
+        case PROBE_BEAT: out = flips(beat_word(cpu, &cpu->sites[t->site], probe->other, false), latch, out); break;
+        case PROBE_BEAT_OVERWRITE: {
+            uint32_t old = beat_word(cpu, &cpu->sites[t->site], probe->other, true);
+            out = weight_and_flips(beat_word(cpu, &cpu->sites[t->site], probe->other, false), &old, out);
+            break;
+        }
         case PROBE_SHADOW_FLIPS: out = weight(has_shadow ? word ^ *latch : 0, out); break;
         case PROBE_SHADOW_XOR: out = weight(has_shadow ? word ^ r[probe->other] : 0, out); break;
         }
@@ -114,7 +134,7 @@ INLINE int8_t *sample_before(struct tracer *t, struct cpu *cpu, const struct pro
     }
     if (likely(!(parts & PARTS_BEFORE))) return out;
     uint32_t address = t->address = r[p->base] + (r[p->index] << p->shift) + p->offset;
-    if (unlikely(parts & PART_LIST_BEFORE)) out = sample_list(t, cpu, p->lists, false, out);
+    if (unlikely(parts & PART_LIST_BEFORE)) t->site = (uint32_t)(p - t->sites), out = sample_list(t, cpu, p->lists, false, out);
     if (parts & PART_STORE) {
         uint32_t word = r[p->source] & p->mask;
         out = flips(word, &t->latches[p->latch], overwrite(cpu, address, word, p->mask, out));

@@ -8,7 +8,7 @@ enum { LATCH_FLAGS = 48, LATCH_GE, LATCH_SPARE, LATCH_COUNT = 96 };
 /* Those of `Kind` in leakage_models/model.py, and one that ends a list. */
 enum {
     PROBE_END, PROBE_FLIPS, PROBE_WRITE, PROBE_FLAGS, PROBE_OVERWRITE, PROBE_WORD, PROBE_NEXT_WORD,
-    PROBE_SHADOW_FLIPS, PROBE_SHADOW_XOR
+    PROBE_BEAT, PROBE_BEAT_OVERWRITE, PROBE_SHADOW_FLIPS, PROBE_SHADOW_XOR
 };
 
 struct probe {
@@ -44,7 +44,7 @@ struct probes {
 
 struct tracer {
     struct observer observer;
-    uint32_t latches[LATCH_COUNT], address;
+    uint32_t latches[LATCH_COUNT], address, site; /* the last two, of the instruction being sampled */
     bool has_operands;      /* without it, no site may have any */
     bool is_open, was_open; /* while the window is closed, the path is free and samples go to `scratch` */
     struct probes *sites;   /* by the index of the operation */

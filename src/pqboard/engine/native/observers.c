@@ -58,7 +58,7 @@ void mark_bytes(struct access_map *map, uint32_t address, uint32_t count, bool i
 void map_accesses(struct observer *self, struct cpu *cpu, const struct site *site, bool executes)
 {
     const struct instruction *i = site->instruction;
-    if (executes && (i->kind & (IS_LOAD | IS_STORE)))
-        mark_bytes((struct access_map *)self, access_address(cpu, site), (uint32_t)i->access.width * i->access.count,
-                   i->kind & IS_STORE);
+    struct unit units[MAX_UNITS];
+    for (unsigned k = executes && (i->kind & (IS_LOAD | IS_STORE)) ? touched(cpu, site, units) : 0; k--;)
+        mark_bytes((struct access_map *)self, units[k].address, units[k].size, i->kind & IS_STORE);
 }

@@ -17,8 +17,8 @@ static struct taint secret_predicate(const struct cpu *cpu, const struct tracker
 static inline uint32_t part_of(uint32_t bits, unsigned word) { return word == PREDICATE_BITS ? bits : bytes_of(bits, word); }
 
 /* Of `value`, what may be active, or else what may not be; and all that the predicate keeps secret. */
-static struct taint under_predicate(const struct cpu *cpu, const struct tracker *t, struct taint value, unsigned word,
-                                    bool is_active)
+__attribute__((noinline)) static struct taint under_predicate(const struct cpu *cpu, const struct tracker *t,
+                                                              struct taint value, unsigned word, bool is_active)
 {
     struct taint secret = secret_predicate(cpu, t), found = CLEAN;
     uint32_t chosen = (predicate(cpu->state.r) ^ (is_active ? 0 : WHOLE_VECTOR)) | secret.bits;
@@ -32,13 +32,14 @@ static inline unsigned slot_of(const struct unit *unit) { return unit->place / 4
 static inline uint32_t low_bytes(unsigned count) { return ALL >> (32 - 8 * count); }
 
 /* `doubt` has the labels of a secret predicate or condition: then every lane may or may not move. */
-static void follow_transfer(const struct cpu *cpu, struct tracker *t, const struct instruction *i, uint32_t doubt)
+__attribute__((noinline)) static void follow_transfer(const struct cpu *cpu, struct tracker *t,
+                                                      const struct instruction *i, uint32_t doubt)
 {
     const struct lanes *v = &i->lanes;
     struct taint *slots = t->slots, before[SLOT_COUNT];
     struct unit units[MAX_UNITS];
     uint32_t index = cpu->state.next, secret = is_predicated(v) ? secret_predicate(cpu, t).labels : 0;
-    report(cpu, t, index, LEAK_ACCESS, secret);
+    report(cpu, t, index, LEAK_PREDICATE, secret);
     doubt |= secret;
     unsigned count = vector_units(cpu, i, doubt ? WHOLE_VECTOR : predicate(cpu->state.r), units);
     __builtin_memcpy(before, slots, sizeof before);

@@ -36,6 +36,7 @@ struct lanes {
 struct unit {
     uint32_t address;
     uint16_t place;
-    uint8_t size, width, beat;
+    uint8_t size, width;
+    uint8_t byte; /* its place among the 16 that a vector instruction moves */
 };
 enum { MAX_UNITS = 32 };

@@ -45,7 +45,7 @@ static inline unsigned interleaved_units(const struct lanes *v, uint32_t start, 
     for (unsigned byte = 0; byte < VECTOR_BYTES; byte += v->size) {
         unsigned offset = 4u * WORDS[v->count - 2 + v->stage][byte / 4] + byte % 4, element = offset / v->size;
         unsigned place = 4u * v->qd + element % v->count * VECTOR_BYTES + element / v->count * v->size;
-        out[count++] = (struct unit){start + offset, (uint16_t)place, v->size, v->size, (uint8_t)(byte / 4)};
+        out[count++] = (struct unit){start + offset, (uint16_t)place, v->size, v->size, (uint8_t)byte};
     }
     return count;
 }
@@ -70,7 +70,7 @@ static inline unsigned vector_units(const struct cpu *cpu, const struct instruct
             uint32_t lane = r[v->qm + address_lane(v, byte) / 4] >> 8 * (byte % 4) & ~0u >> (32 - 8 * width);
             offset = (lane << i->access.shift) + byte % v->width;
         }
-        out[count++] = (struct unit){start + offset, (uint16_t)(4 * v->qd + byte), size, width, (uint8_t)(byte / 4)};
+        out[count++] = (struct unit){start + offset, (uint16_t)(4 * v->qd + byte), size, width, (uint8_t)byte};
     }
     return count;
 }

@@ -63,6 +63,7 @@ void record_writers(struct observer *self, struct cpu *cpu, const struct site *s
         set_writer(w, cpu, units[k].address, units[k].size, writer);
     for (uint64_t left = i->writes & NAMED_REGISTERS; left; left &= left - 1) w->registers[__builtin_ctzll(left)] = writer;
     if (i->writes >> REG_FPSCR & 1) w->registers[REG_FPSCR] = writer;
+    if (i->writes >> REG_VPR & 1) w->registers[REG_VPR] = writer;
     if (!(i->writes >> REG_APSR & 1)) return;
     /* An instruction that sets only N and Z, from public values, leaves an earlier one's C and V. */
     if (is_secret(t, SLOT_N, SLOT_Z) && ((i->kind & SETS_FLAGS) || i->op.code == OP_MSR)) w->registers[REG_APSR] = writer;

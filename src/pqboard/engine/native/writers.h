@@ -10,7 +10,7 @@ struct writer {
 enum { WRITER_NONE, WRITER_INSTRUCTION, WRITER_DEVICE, WRITER_STAND_IN };
 
 /* After the registers of a register set. REG_APSR stands for N, Z, C and V, and this for Q and GE. */
-enum { WRITER_STATUS = 50, WRITER_REGISTERS };
+enum { WRITER_STATUS = REG_VPR + 1, WRITER_REGISTERS };
 enum { CALL_SLOTS = 262144, CALL_DEPTH = 256 };
 
 struct area_writers {

@@ -4,7 +4,7 @@ import functools
 from typing import Any, NamedTuple
 
 from pqboard.engine.isa.decoder import decode
-from pqboard.engine.isa.registers import APSR, PC, REGISTER_NAMES, WORD
+from pqboard.engine.isa.registers import APSR, FPSCR, PC, REGISTER_NAMES, VPR, WORD
 from pqboard.engine.library import native
 from pqboard.engine.observers.leakage_models import probes_from
 from pqboard.engine.observers.leakage_models.model import (
@@ -19,7 +19,7 @@ from pqboard.engine.observers.leakage_models.model import (
 from pqboard.engine.observers.leakage_models.visible import FLAGS, GE
 
 _ffi, _lib = native()
-_SOURCES = {GE_FLAGS: _lib.CPU_GE, ONES: _lib.CPU_ONES}
+_SOURCES = {GE_FLAGS: _lib.CPU_GE, ONES: _lib.CPU_ONES, FPSCR: _lib.CPU_FPSCR, VPR: _lib.CPU_VPR}
 _AT_AN_ADDRESS = (Kind.OVERWRITE, Kind.WORD, Kind.NEXT_WORD)
 _END = (_lib.PROBE_END, 0, 0, 0, 0)
 # In the order of their numbers. A model's own are added as they are first named.

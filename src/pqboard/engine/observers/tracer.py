@@ -1,6 +1,7 @@
 """Simulated power traces of calls that all take one path."""
 
 import functools
+import itertools
 from collections import defaultdict
 from collections.abc import Callable, Collection
 from contextlib import AbstractContextManager, nullcontext
@@ -139,6 +140,18 @@ class Tracer:
     def models(self) -> np.ndarray:
         """For each sample, an index of MODELS."""
         return np.take(np.array([MODELS.index(each.model) for each in self.kinds], np.uint8), self.probes)
+
+    @functools.cached_property
+    def blind_spot(self) -> str | None:
+        """Says which model cannot see an instruction of the path, if there is one."""
+        code = self.machine.code
+        for source, pc in itertools.product(self._sources, np.unique(self.addresses).tolist()):
+            if source.cannot_see(code.instruction(pc)):
+                return (
+                    f"the {source.models[0]} model has no latches for the operands of `{code.text(pc)}` "
+                    f"at {pc:#010x}, so it could miss a leak; --model chooses another"
+                )
+        return None
 
     def kind(self, sample: int) -> Sample:
         return self.kinds[int(self.probes[sample])]

@@ -9,6 +9,7 @@ from pqboard.engine.isa.registers import WORD
 
 # As a probe's source, the two that are no registers. With ONES, its mask is a constant.
 GE_FLAGS, ONES = -1, -2
+BEATS = range(4)  # of a vector, one word each
 
 
 class Kind(Enum):
@@ -22,6 +23,8 @@ class Kind(Enum):
         auto()
     )  # as FLIPS, of the aligned word of memory that holds the start of word `other` of the access
     NEXT_WORD = auto()  # the same of the word after, if an access of `mask` reaches into it; otherwise 0
+    BEAT = auto()  # as FLIPS, of the bytes that beat `other` of the coming vector load or store moves
+    BEAT_OVERWRITE = auto()  # as WRITE, of those bytes against what is in memory
     SHADOW_FLIPS = auto()  # as FLIPS, but the latch holds; 0 unless a branch is taken and the call goes on
     SHADOW_XOR = auto()  # likewise, the weight of the word xor the register `other`
 
@@ -67,11 +70,14 @@ class Context(NamedTuple):
 
 
 class ProbeSource(NamedTuple):
-    """`caveat` goes with every result that used one of its models."""
+    """`caveat` goes with every result that used one of its models. No trace passes that has an instruction
+    which it `cannot_see`.
+    """
 
     models: tuple[str, ...]
     probes: Callable[[Context], Probes]
     caveat: str = ""
+    cannot_see: Callable[[Instruction], bool] = lambda _: False
 
 
 def unit_mask(instruction: Instruction) -> int:

@@ -3,6 +3,7 @@
 from pqboard.engine.isa.instruction import Family, Instruction
 from pqboard.engine.isa.registers import PC, S0, WORD
 from pqboard.engine.observers.leakage_models.model import (
+    BEATS,
     ONES,
     Context,
     Kind,
@@ -43,7 +44,8 @@ def _operands(instruction: Instruction) -> dict[str, int]:
         first, second = second, None
     if instruction.family is Family.BITS and instruction.form.updates:
         second = instruction.d
-    return {latch: register for latch, register in (("A", first), ("B", second)) if register is not None}
+    entering = (("A", first), ("B", second))
+    return {latch: register for latch, register in entering if register is not None and register < S0}
 
 
 def _accumulators(instruction: Instruction) -> list[int]:
@@ -77,6 +79,8 @@ def _words(instruction: Instruction) -> list[Probe]:
     if instruction.address is None or instruction.family is Family.PRELOAD:
         return []
     sample, mask = _sample("write" if instruction.is_store else "read"), unit_mask(instruction)
+    if instruction.form.is_vector:
+        return [Probe(Kind.BEAT, ONES, sample, other=beat) for beat in BEATS]
     moved = instruction.transferred or (ONES,)  # a table branch loads no register
     probes = [Probe(Kind.WORD, register, sample, mask, position) for position, register in enumerate(moved)]
     if len(moved) == 1:  # only these can be unaligned
@@ -104,8 +108,15 @@ def _shadow(context: Context) -> list[Probe]:
 
 def _probes(context: Context) -> Probes:
     instruction = context.instruction
+    if instruction.form.is_vector:  # its addresses are gone once it has run
+        return Probes(_before(instruction, context.address) + _words(instruction), _results(instruction))
     after = _results(instruction) + _words(instruction) + _shadow(context)
     return Probes(_before(instruction, context.address), after)
 
 
-SOURCE = ProbeSource((_MODEL,), _probes, _CAVEAT)
+def _is_vector_arithmetic(instruction: Instruction) -> bool:
+    """No study has mapped the latches of Helium's units."""
+    return instruction.form.is_vector and instruction.address is None
+
+
+SOURCE = ProbeSource((_MODEL,), _probes, _CAVEAT, _is_vector_arithmetic)

@@ -1,8 +1,9 @@
 """`value` and `transition`: what an instruction writes to registers and to memory, and one data bus."""
 
 from pqboard.engine.isa.instruction import Family, Instruction
-from pqboard.engine.isa.registers import DATA_REGISTERS, PC, REGISTER_NAMES, members, register_set
+from pqboard.engine.isa.registers import DATA_REGISTERS, FPSCR, PC, REGISTER_NAMES, VPR, members, register_set
 from pqboard.engine.observers.leakage_models.model import (
+    BEATS,
     GE_FLAGS,
     ONES,
     Context,
@@ -17,6 +18,8 @@ from pqboard.engine.observers.leakage_models.model import (
 FLAGS, GE, MEMORY, BUS = "the flags", "the GE flags", "memory", "the memory bus"
 
 _GE_BITS = 0x01010101  # the executor keeps a byte for each
+_PREDICATE_BITS = 0xFFFF
+_VECTOR_FLAGS = 0x28000000  # of FPSCR: the carry, and that a lane saturated
 
 
 def _transition(place: str) -> Sample:
@@ -45,9 +48,18 @@ def _stores(instruction: Instruction) -> list[Probe]:
     return probes
 
 
+def _beats(instruction: Instruction) -> list[Probe]:
+    probes = []
+    for beat in BEATS if instruction.address else ():
+        if instruction.is_store:
+            probes.append(Probe(Kind.BEAT_OVERWRITE, ONES, _both(MEMORY), other=beat))
+        probes.append(Probe(Kind.BEAT, ONES, (_transition(BUS),), other=beat))
+    return probes
+
+
 def _results(instruction: Instruction) -> list[Probe]:
     probes = []
-    loaded = instruction.transferred if instruction.is_load else ()
+    loaded = instruction.transferred if instruction.is_load and not instruction.form.is_vector else ()
     for register in loaded:
         if register != PC:
             probes.append(_write(register))
@@ -55,13 +67,18 @@ def _results(instruction: Instruction) -> list[Probe]:
     probes += map(_write, members(instruction.writes & DATA_REGISTERS & ~register_set(loaded)))
     if instruction.family is Family.LANES and instruction.form.writes_status:
         probes.append(Probe(Kind.WRITE, GE_FLAGS, _both(GE), _GE_BITS))
+    if instruction.writes >> VPR & 1:
+        probes.append(Probe(Kind.WRITE, VPR, _both("the predicate"), _PREDICATE_BITS))
+    if instruction.form.is_vector and instruction.writes >> FPSCR & 1:
+        probes.append(Probe(Kind.WRITE, FPSCR, _both("the vector flags"), _VECTOR_FLAGS))
     if instruction.sets_flags:
         probes.append(Probe(Kind.FLAGS, ONES, _both(FLAGS)))
     return probes
 
 
 def _probes(context: Context) -> Probes:
-    return Probes(_stores(context.instruction), _results(context.instruction))
+    instruction = context.instruction
+    return Probes((_beats if instruction.form.is_vector else _stores)(instruction), _results(instruction))
 
 
 SOURCE = ProbeSource(("value", "transition"), _probes)

@@ -11,7 +11,7 @@ _lib = native()[1]
 ALL, SIGN = 0xFFFFFFFF, 1 << 31
 N, Z, C, V, Q, GE = range(_lib.SLOT_N, _lib.SLOT_GE + 1)
 FP_FLAGS, FP_STATUS, FP_MODE, SYSTEM, VPR, RESULT, ADDRESS = range(_lib.SLOT_FP_FLAGS, _lib.SLOT_COUNT)
-LEAKS = ("branch", "address", "division", "conditional", "access", "command", "multiply")
+LEAKS = ("branch", "address", "division", "conditional", "access", "command", "multiply", "predicate")
 
 
 Step = tuple[int, ...]  # the fields of `struct step`: op, slot, amount, value, mask
