@@ -9,10 +9,10 @@ from pqboard.engine.isa.registers import register_set
 from pqboard.engine.library import zeroed
 from pqboard.engine.machine import Machine
 
-Aspect = Literal["way", "condition", "value", "cost"]
+Aspect = Literal["way", "condition", "value", "cost", "lanes"]
 Ending = Literal["ended", "disclosed", "lost"]
 
-_ASPECTS: tuple[Aspect, ...] = ("way", "condition", "value", "cost")
+_ASPECTS: tuple[Aspect, ...] = ("way", "condition", "value", "cost", "lanes")
 _ENDINGS: dict[int, Ending] = {1: "ended", 2: "disclosed", 3: "lost"}
 _SLICE = 5_000_000  # Python can answer Ctrl-C only between two of these
 _HASH_MASK = (1 << 64) - 1

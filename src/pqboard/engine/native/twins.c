@@ -38,6 +38,7 @@ static inline uint32_t watched_value(const struct twin *t, uint32_t index)
 {
     const struct site *site = &t->cpu->sites[index];
     uint32_t registers = t->sites[index].registers, value = 0;
+    if (site->instruction->kind & IS_VECTOR) return 0; /* compare_lanes has seen to it */
     if (!registers) return site->instruction->access.count ? access_address(t->cpu, site) : 0;
     for (; registers; registers &= registers - 1) value = value * 0x9e3779b1u + t->cpu->state.r[__builtin_ctz(registers)];
     return value;
@@ -126,6 +127,26 @@ static inline void compare(struct twins *w, uint32_t index, unsigned aspect, uin
     w->report(w->first.cpu->sites[index].pc, aspect, first, second);
 }
 
+/* The address of each lane that is moved, by its first byte in the vector. Returns those bytes as bits. */
+static uint32_t lane_addresses(const struct cpu *cpu, uint32_t *addresses)
+{
+    struct unit units[MAX_UNITS];
+    uint32_t moved = 0;
+    for (unsigned k = cpu_touched(cpu, units); k--;)
+        addresses[units[k].byte] = units[k].address, moved |= ((1u << units[k].width) - 1) << units[k].byte;
+    return moved;
+}
+
+/* Before a watched vector load or store that both run. */
+static void compare_lanes(struct twins *w, uint32_t index)
+{
+    uint32_t first[VECTOR_BYTES] = {0}, second[VECTOR_BYTES] = {0};
+    uint32_t moved = lane_addresses(w->first.cpu, first), also_moved = lane_addresses(w->second.cpu, second);
+    compare(w, index, DIFFERS_IN_LANES, moved, also_moved);
+    for (unsigned byte = 0; byte < VECTOR_BYTES; byte++)
+        if ((moved & also_moved) >> byte & 1) compare(w, index, DIFFERS_IN_VALUE, first[byte], second[byte]);
+}
+
 /* Before a slot that only one of them runs: the slot that then takes another time, or 0. */
 static uint32_t slot_that_costs(struct cpu *cpu)
 {
@@ -152,6 +173,10 @@ int compare_twins(struct twins *w, uint64_t limit)
             dear_slot = slot_that_costs(a->cpu);
             priced_it = dear_slot == a->cpu->state.next ? 0 : a->it;
         }
+        uint32_t next = a->cpu->state.next;
+        if ((a->sites[next].flags & TWIN_WATCHED) && (a->cpu->sites[next].instruction->kind & IS_VECTOR) &&
+            cpu_will_execute(a->cpu) && cpu_will_execute(b->cpu))
+            compare_lanes(w, next);
         if (!execute(a, &x) || !execute(b, &y)) return TWINS_LOST;
         bool has_parted = x.next_pc != y.next_pc;
         if (w->heeds_disclosures &&

@@ -10,6 +10,7 @@ enum {
     DIFFERS_IN_CONDITION, /* whether an IT slot runs */
     DIFFERS_IN_VALUE,     /* a watched instruction's address, or its `registers` */
     DIFFERS_IN_COST,      /* the cycles that its operands or its condition decide */
+    DIFFERS_IN_LANES,     /* which bytes of its vector a watched load or store moves */
     DIFFERS_COUNT
 };
 

@@ -54,7 +54,8 @@ static inline unsigned interleaved_units(const struct lanes *v, uint32_t start, 
 static inline unsigned address_lane(const struct lanes *v, unsigned byte) { return byte & -(unsigned)v->width; }
 
 /* The lanes under `active`, with a 64-bit one as two words. */
-static inline unsigned vector_units(const struct cpu *cpu, const struct instruction *i, uint32_t active, struct unit *out)
+__attribute__((noinline, unused)) static unsigned vector_units(const struct cpu *cpu, const struct instruction *i,
+                                                               uint32_t active, struct unit *out)
 {
     const struct lanes *v = &i->lanes;
     const uint32_t *r = cpu->state.r;
@@ -79,7 +80,7 @@ static inline unsigned vector_units(const struct cpu *cpu, const struct instruct
 static inline unsigned touched(const struct cpu *cpu, const struct site *site, struct unit *out)
 {
     const struct instruction *i = site->instruction;
-    if (i->kind & IS_VECTOR) return vector_units(cpu, i, predicate(cpu->state.r), out);
+    if (unlikely(i->kind & IS_VECTOR)) return vector_units(cpu, i, predicate(cpu->state.r), out);
     for (uint32_t k = 0, start = access_address(cpu, site); k < i->access.count; k++)
         out[k] = (struct unit){.address = start + 4 * k, .size = i->access.width};
     return i->access.count;

@@ -50,6 +50,26 @@ static inline bool is_secret(const struct tracker *t, unsigned first_slot, unsig
     return bits;
 }
 
+/* A lane that a secret predicate leaves out is marked as secret too, so it needs a writer. */
+__attribute__((noinline)) static void record_vector_store(struct writers *w, const struct cpu *cpu,
+                                                          const struct instruction *i, struct writer writer)
+{
+    const uint32_t *r = cpu->state.r;
+    bool is_in_doubt = (block_mask(r) && is_secret(w->tracker, SLOT_VPR, SLOT_VPR)) ||
+                       (tail_size(r) < NO_TAIL && is_secret(w->tracker, REG_LR, REG_LR));
+    struct unit units[MAX_UNITS];
+    for (unsigned k = vector_units(cpu, i, is_in_doubt ? WHOLE_VECTOR : predicate(r), units); k--;)
+        set_writer(w, cpu, units[k].address, units[k].size, writer);
+}
+
+static inline void record_store(struct writers *w, const struct cpu *cpu, const struct site *site, struct writer writer)
+{
+    const struct instruction *i = site->instruction;
+    if (unlikely(i->kind & IS_VECTOR)) return record_vector_store(w, cpu, i, writer);
+    for (uint32_t unit = 0; unit < i->access.count; unit++)
+        set_writer(w, cpu, access_address(cpu, site) + 4 * unit, i->access.width, writer);
+}
+
 void record_writers(struct observer *self, struct cpu *cpu, const struct site *site, bool executes)
 {
     struct writers *w = (struct writers *)self;
@@ -58,9 +78,7 @@ void record_writers(struct observer *self, struct cpu *cpu, const struct site *s
     /* That a slot did not run may itself be secret, and then it marks what it would have written. */
     if (!t->measuring || (!executes && !is_secret(t, SLOT_N, SLOT_V))) return;
     struct writer writer = writer_at(w, site->pc, WRITER_INSTRUCTION);
-    struct unit units[MAX_UNITS];
-    for (unsigned k = i->kind & IS_STORE ? touched(cpu, site, units) : 0; k--;)
-        set_writer(w, cpu, units[k].address, units[k].size, writer);
+    if (i->kind & IS_STORE) record_store(w, cpu, site, writer);
     for (uint64_t left = i->writes & NAMED_REGISTERS; left; left &= left - 1) w->registers[__builtin_ctzll(left)] = writer;
     if (i->writes >> REG_FPSCR & 1) w->registers[REG_FPSCR] = writer;
     if (i->writes >> REG_VPR & 1) w->registers[REG_VPR] = writer;

@@ -41,7 +41,7 @@ class _Suspect:
 
     @property
     def key(self) -> tuple[int, Aspect]:
-        return self.leak.pc, _ASPECTS[self.finding.kind]
+        return self.leak.pc, "lanes" if self.leak.how == "predicate" else _ASPECTS[self.finding.kind]
 
 
 def confirm(
@@ -69,7 +69,7 @@ class _Search:
         self._pairs, self._suspects, self._machine = pairs, suspects, pairs.first.machine
         self.found: list[SecretPair] = []
         for each in suspects:
-            if each.finding.kind == "address":
+            if each.key[1] in ("value", "lanes"):
                 pairs.twins.watch(each.leak.pc, self._registers(each.leak))
 
     def start_from(self, call: int) -> None:

@@ -20,6 +20,8 @@ def describe_difference(machine: Machine, leak: Leak, seen: tuple[int, int]) -> 
         return f"it takes {first + 1} or {second + 1} modelled cycles"
     if leak.how in ("conditional", "access"):
         return "it runs or is skipped" if first else "it is skipped or runs"
+    if leak.how == "predicate":
+        return f"the mask of the bytes that it moves is 0x{first:04x} or 0x{second:04x}"
     if leak.how == "request":
         return "the request differs"
     what = "word" if leak.how in ("command", "register") else "address"
