@@ -119,7 +119,8 @@ static bool excused(const struct cpu *cpu, struct tracker *t, uint32_t index)
     return true;
 }
 
-static inline void store(const struct cpu *cpu, struct tracker *t, uint32_t address, unsigned size, struct taint value)
+__attribute__((always_inline)) static inline void store(const struct cpu *cpu, struct tracker *t, uint32_t address,
+                                                        unsigned size, struct taint value)
 {
     if (value.bits && cpu_is_device(cpu, address)) report(cpu, t, cpu->state.next, LEAK_COMMAND, value.labels);
     else for (unsigned k = 0; k < size; k++) store_byte(t, address + k, (uint8_t)(value.bits >> 8 * k), value.labels);
