@@ -30,7 +30,7 @@ static bool is_in_step(const struct injector *injector, const struct cpu_state *
     const struct cpu_state *ours = &injector->cpu->state;
     if (ours->next != clean->next || ours->it != clean->it || ours->requests != clean->requests) return false;
     if (injector->cpu->has_rewritten_code) return false; /* fetches are not among the uses */
-    if (injector->is_live || (cpu_apsr(ours) ^ cpu_apsr(clean)) & ~GE_BITS) return false;
+    if (injector->is_live || (cpu_apsr(ours) ^ cpu_apsr(clean)) & ~(uint32_t)GE_BITS) return false;
     return !memcmp(&ours->r[CPU_FPSCR], &clean->r[CPU_FPSCR], (CPU_REGISTERS - CPU_FPSCR) * sizeof *ours->r);
 }
 
@@ -65,7 +65,7 @@ static void leap_in_page(uint8_t *restrict ours, const uint8_t *from, const uint
 {
     for (size_t i = 0; i < PAGE_BYTES; i++) {
         uint8_t own = ours[i], clean = to[i];
-        ours[i] = (own != from[i]) & (uses[i] >= end) ? own : clean;
+        ours[i] = ((own != from[i]) & (uses[i] >= end)) ? own : clean;
     }
 }
 
