@@ -8,7 +8,7 @@
 
 #define FLAG_BITS 0xf0000000u
 #define DATA_REGISTERS ((((uint64_t)1 << REG_APSR) - 1) & ~(uint64_t)(1 << REG_PC))
-#define ARGUMENT_REGISTERS 15
+#define STAND_IN_REGISTERS (15 | 3 << REG_S0) /* what one may read, or put its result in */
 
 static inline bool is_stand_in(const struct cpu *cpu) { return cpu->ops[cpu->state.next].code == OP_WATCHED; }
 
@@ -65,7 +65,7 @@ static void note_register_uses(struct injector *injector, int16_t *uses)
 {
     const struct cpu *cpu = injector->cpu;
     const struct instruction *next = cpu->sites[cpu->state.next].instruction;
-    uint64_t reads = next->reads | (is_stand_in(cpu) ? ARGUMENT_REGISTERS : 0);
+    uint64_t reads = next->reads | (is_stand_in(cpu) ? STAND_IN_REGISTERS : 0);
     for (uint64_t set = (reads | next->writes) & DATA_REGISTERS; set; set &= set - 1)
         note_use(injector, &uses[__builtin_ctzll(set)], !(reads & set & -set));
     switch (next->op.code) {
