@@ -57,7 +57,7 @@ def audit_matrix(
             f"a set, a configuration or slots pick built-in firmware, so cannot go with {target}"
         )
     built_in = partial(builtin_target, set_name, config, slots=slots)
-    load = built_in if target is None else partial(load_target, target)
+    load = built_in if target is None else partial(load_target, target, core=core)
     options, seed = Options(inputs), resolve_seed(seed)
     earlier = as_baseline(baseline)
     versions = {name: find_compiler(name).version for name in COMPILERS}

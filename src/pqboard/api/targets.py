@@ -18,15 +18,18 @@ from pqboard.target.sources import Sources
 TargetLike = Target | StrPath | None
 
 
-def load_target(path: StrPath, *, compiler: str | None = None, optimize: str | None = None) -> Target:
+def load_target(
+    path: StrPath, *, compiler: str | None = None, optimize: str | None = None, core: str | None = None
+) -> Target:
     """Read a target file, and its ELF or its sources; InputError names the key that is wrong.
 
     `compiler` is "gcc" or "clang", and `optimize` is "Os", "O2" or "O3". Both are for sources.
+    `core` overrides the target's own, and sources are built for it unless their flags name another.
     """
     builds: list[Built] = []
 
     def build(sources: Sources) -> Elf:
-        builds.append(build_sources(sources, compiler, optimize))
+        builds.append(build_sources(replace(sources, core=core or sources.core), compiler, optimize))
         return builds[0].elf
 
     target = read_target_file(path, CHECKS, build)
@@ -39,7 +42,7 @@ def load_target(path: StrPath, *, compiler: str | None = None, optimize: str | N
     except InputError as error:
         raise InputError(f"{path}: 'core': {error}") from None
     _require_known_kinds(target)
-    return target
+    return as_target(target, core)
 
 
 def _with_build_recorded(target: Target, built: Built, compiler: str | None, optimize: str | None) -> Target:
@@ -64,7 +67,7 @@ def _require_known_kinds(target: Target) -> None:
 def as_target(target: TargetLike, core: str | None = None) -> Target:
     """A target, a target file's path, or None for the default built-in firmware. `core` overrides its own."""
     if not isinstance(target, Target):
-        target = builtin_target() if target is None else load_target(target)
+        target = builtin_target() if target is None else load_target(target, core=core)
     if core is None:
         return target
     name = core_name(core)
@@ -77,11 +80,12 @@ def reopen(origin: dict[str, Any], moved_to: StrPath | None = None) -> Target:
     """The target whose `origin` a report's provenance holds, built as it was then."""
     match origin if moved_to is None else origin | {"path": os.fspath(moved_to)}:
         case {"path": str(path)}:
-            compiler, optimize = origin.get("compiler"), origin.get("optimize")
+            compiler, optimize, core = (origin.get(each) for each in ("compiler", "optimize", "core"))
             if "path" not in origin:  # the results are of built-in firmware
                 return load_target(path)
             if isinstance(compiler, str | None) and isinstance(optimize, str | None):
-                return load_target(path, compiler=compiler, optimize=optimize)
+                chosen = core if isinstance(core, str) else None
+                return load_target(path, compiler=compiler, optimize=optimize, core=chosen)
         case {"set": str(set_name), "config": str(config)}:
             slots, compiler, optimize = (
                 origin.get("slots", {}),

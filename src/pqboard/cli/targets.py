@@ -41,7 +41,7 @@ def chosen_target(args: argparse.Namespace, set_name: str | None = None, config:
     """The target that the arguments name. `set_name` and `config` stand in for an `all`."""
     if args.target is not None:
         refuse_built_in_options(args)
-        return load_target(args.target, compiler=args.compiler, optimize=args.optimize)
+        return load_target(args.target, compiler=args.compiler, optimize=args.optimize, core=args.core)
     return builtin_target(
         set_name or args.set or DEFAULT_SET,
         config or args.config or DEFAULT_CONFIG,
