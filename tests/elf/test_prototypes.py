@@ -3,7 +3,8 @@
 import pytest
 from support.compile import compile_elf
 
-from pqboard.elf.image import load_elf
+from pqboard.elf import prototypes
+from pqboard.elf.image import Elf, load_elf
 from pqboard.elf.prototypes import prototype_at
 
 SOURCE = """
@@ -44,3 +45,15 @@ def test_a_class_with_a_destructor_travels_by_pointer(prototype):
 def test_a_variadic_function_uses_no_float_register(prototype):
     found = prototype("variadic")
     assert (found.is_variadic, found.uses_vfp, found.returns.kind) == (True, False, "void")
+
+
+def test_a_rust_slice_is_a_pointer_and_a_count(tmp_path, monkeypatch):
+    """C++ stands in for Rust, with the struct renamed to what rustc calls a slice."""
+    source = (
+        "struct SLICE { const char *data; unsigned size; }; int f(SLICE key) { return key.data[key.size]; }"
+    )
+    data = compile_elf(source, tmp_path, suffix=".cpp", flags=["-fno-exceptions"]).read_bytes()
+    elf = Elf(data.replace(b"SLICE\0", b"&[u8]\0"), "x.elf")
+    monkeypatch.setattr(prototypes, "_has_rust_abi", lambda _: True)
+    found = prototype_at(elf, elf.functions[0].address).parameters
+    assert [(each.name, each.type.kind) for each in found] == [("key", "pointer"), ("key_len", "integer")]
