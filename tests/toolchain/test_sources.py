@@ -154,6 +154,24 @@ def test_there_is_a_heap_but_no_other_system_call(project, compiler):
     assert "nothing defines _gettimeofday" in audit(project(top, function="timed")).unseen
 
 
+def test_sources_are_built_for_the_core_that_is_chosen(project):
+    path = project('sources = ["a.c"]', {"a.c": PRODUCT})
+    assert audit(path).verdict == "pass"
+    report = pqboard.audit(path, seed=1, core="m0plus")
+    assert {each.kind for each in report.findings} == {"branch"}  # in the routine that multiplies
+    assert pqboard.replay(report, report.findings[0].id).recurred
+
+
+@pytest.mark.parametrize(("compiler", "verdict"), [("gcc", "finding"), ("clang", "inconclusive")])
+def test_a_generator_that_is_only_declared_is_not_mistaken_for_one_that_fills(project, compiler, verdict):
+    """GCC records the declaration. With none, the form is a guess, and nothing reads what it fills."""
+    source = """extern const volatile unsigned char table[256] = {1};
+        extern "C" unsigned draw(void);
+        extern "C" int use(const char *key) { return table[draw() & 255] + *key; }"""
+    top = f'sources = ["a.cpp"]\ncompiler = "{compiler}"\nstubs = {{ draw = "random" }}'
+    assert audit(project(top, {"a.cpp": source})).verdict == verdict
+
+
 def test_a_copy_of_valgrinds_header_is_refused(project):
     files = {"a.c": '#include "memcheck.h"', "memcheck.h": "typedef enum { A } Vg_MemCheckClientRequest;"}
     with pytest.raises(InputError, match="marks compile to nothing"):

@@ -21,6 +21,7 @@ from pqboard.support.errors import Inconclusive
 from pqboard.target.model import Function, Stub, Target
 
 _CALLS = 4
+_UNDEFINED = b"\x00\xde"  # UDF, all that `sources` links for a stand-in that nothing defines
 _VARY_THE_TARGETS_SECRETS = ("timing", "leakage")
 _NOINLINE = "put it in a file of its own and build without -flto, or give it __attribute__((noipa))"
 
@@ -35,6 +36,8 @@ def with_caveats(result: Result, target: Target, function: Function, seed: int) 
     found = _caveats(target, function, seed)
     if result.check in _VARY_THE_TARGETS_SECRETS:
         found.remarks += _marked_secrets(target, function, seed)
+    if result.check != "faults" and (ends := [each.symbol for each in function.goals.ends]):
+        found.remarks.append(f"a call ends as it enters {' or '.join(ends)}, so what follows was not checked")
     reasons = [*found.doubts, *filter(None, [result.unseen])]
     remarks = to_fields(Remarks(found.remarks + remarks_of(result)))
     return replace(result, fields=result.fields | remarks, unseen="; ".join(reasons) or None)
@@ -79,8 +82,9 @@ def _call_both_classes(harness: Harness) -> Machine:
 
 
 def _needs_a_look(elf: Elf, stub: Stub) -> bool:
-    is_plain = stub.action == "random" and not stub.doubt and not stub.remark
-    return not is_plain or _leaves_no_trace(elf, stub) or bool(inlined.copies(elf, stub.address))
+    is_plain = stub.action == "random" and not stub.doubt and not stub.is_guessed
+    is_shared = elf.symbol_table.aliases(stub.symbol, stub.address)
+    return not is_plain or _leaves_no_trace(elf, stub) or bool(is_shared or inlined.copies(elf, stub.address))
 
 
 def _leaves_no_trace(elf: Elf, stub: Stub) -> bool:
@@ -96,9 +100,12 @@ def _judge(elf: Elf, stub: Stub, reached: set[int], found: Caveats) -> None:
         )
     elif stub.address in reached:
         found.doubts += filter(None, [stub.doubt])
-        found.remarks += filter(None, [stub.remark])
+        if stub.is_guessed:
+            found.remarks.append(f"{name} has no prototype, and is taken to fill (out, count)")
         if stub.action != "random":
             found.remarks.append(f"{name} was not checked: a stand-in took its place")
+        if others := elf.symbol_table.aliases(name, stub.address):
+            found.remarks.append(f"the stand-in for {name} also replaced {', '.join(others)}, the same code")
     elif name in elf.callbacks:
         return
     elif _leaves_no_trace(elf, stub) and not inlined.is_referred_to(elf, stub.address):
@@ -106,5 +113,5 @@ def _judge(elf: Elf, stub: Stub, reached: set[int], found: Caveats) -> None:
             f"nothing calls {name}, so it may have been inlined, where its stand-in cannot act; {_NOINLINE}. "
             "If it is not used, take it out of `stubs`"
         )
-    elif prototype_at(elf, stub.address) is None:
+    elif prototype_at(elf, stub.address) is None and elf.read(stub.address, 2) != _UNDEFINED:
         found.remarks.append(f"the stand-in for {name} never ran; without -g, an inlined copy cannot be seen")

@@ -17,7 +17,7 @@ _POINTERS = ("pointer_type", "reference_type", "rvalue_reference_type")
 _RECORDS = ("structure_type", "class_type", "union_type")
 _BOOLEAN, _COMPLEX, _FLOAT, _SIGNED = 2, 3, 4, (5, 6)  # DW_ATE_
 _NO_CALL, _BY_REFERENCE, _BASE_STANDARD, _VFP_VARIANT = 3, 4, 0xC3, 0xC4  # DW_CC_
-_RUST = 0x1C
+_RUST, _CPP = 0x1C, (0x04, 0x19, 0x1A, 0x21, 0x2A, 0x2B)  # DW_LANG_
 _DEEPEST_TYPE = 32
 
 
@@ -76,11 +76,12 @@ def prototype_at(elf: Elf, address: int) -> Prototype | None:
 
 @functools.lru_cache(maxsize=1024)
 def declared_prototype(elf: Elf, name: str) -> Prototype | None:
-    """As a caller in C saw it. Compilers record that when they optimise."""
+    """As a caller in C or C++ saw it. Compilers record that when they optimise."""
     with contextlib.suppress(Exception):
         for unit in elf.units.mentioning(name):
+            is_cpp = _value(unit.get_top_DIE(), "language") in _CPP  # where every declaration is a prototype
             for entry in unit.get_top_DIE().iter_children():
-                is_declared = _value(entry, "declaration") and _value(entry, "prototyped")
+                is_declared = _value(entry, "declaration") and (is_cpp or _value(entry, "prototyped"))
                 if _tag(entry) == "subprogram" and is_declared and _name(entry) == name:
                     return _prototype(elf, entry, name)
     return None

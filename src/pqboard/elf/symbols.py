@@ -78,6 +78,15 @@ class SymbolTable:
         found = self._by_stem.get(name) or self._by_spelling.get(normalised(name), [])
         return [each for each in found if each.is_code and (not file or self._is_from(each, file))]
 
+    def at(self, address: int) -> list[Symbol]:
+        return [each for each in self.all if each.address == address]
+
+    def aliases(self, typed: str, address: int) -> list[str]:
+        """The other functions that start there, as when a compiler or a linker folds identical code."""
+        own = {each.source.plain for each in self.matching(typed)}
+        sharing = (each for each in self.at(address) if each.is_code and each.size and not each.is_label)
+        return sorted({each.source.plain for each in sharing} - own) if own else []
+
     def _is_from(self, symbol: Symbol, file: str) -> bool:
         return is_same_file(symbol.file, file) or is_same_file(self._unit_at(symbol.address), file)
 

@@ -52,7 +52,7 @@ class StandIns:
         region = machine.memory.region(address, count)
         if count and not (region and region.writable):
             cause = f"the stand-in for {stub.symbol} cannot write {count:,} bytes at 0x{address:08x}"
-            if stub.remark:
+            if stub.is_guessed:
                 cause += '; for a 64-bit count, write "random64", and if it returns its bits, "word"'
             raise CallFailed("crash", machine.elf.locate(stub.address), cause, address)
         if not count:

@@ -50,12 +50,21 @@ class Calls:
             for each in self.known.values()
             if each.address is not None and each.role == "public" and not (each.fixed or each.keeps_contents)
         ]
+        self.remarks += self._partly_secret_variables()
 
     def lookup(self, table: Table, key: str, name: str) -> Argument:
         if name not in self.known:
             hint = suggestion(name, self.known)
             raise table.error(key, f"names '{name}', which is not in args or buffers{hint}")
         return self.known[name]
+
+    def _partly_secret_variables(self) -> Iterator[str]:
+        """No gap follows a variable, so reading past `bytes` is not seen as an overrun."""
+        for each in self.known.values():
+            if each.address is not None and each.role == "secret":
+                size = max((one.size for one in self._elf.symbol_table.at(each.address)), default=0)
+                if size > each.stored_size:
+                    yield f"'{each.name}' makes only {each.stored_size:,} of {size:,} bytes secret"
 
     def _callee(self, name: str, address: int) -> Callee:
         is_wanted = self._table.get("prototype", bool) is not False

@@ -237,7 +237,7 @@ class Stub:
     result: tuple[int, ...] = (0,)  # the registers that it returns in
     result_type: Type = WORD
     doubt: str | None = None  # as a Function's, once it has run
-    remark: str | None = None
+    is_guessed: bool = False  # it has no prototype, and is taken to fill (out, count)
 
 
 @dataclass(frozen=True)

@@ -78,9 +78,7 @@ def random_stub(elf: Elf, name: str, address: int) -> Stub | None:
     prototype = _prototype(elf, name, address)
     stub = replace(_returning(name, address, prototype), action="random")
     if prototype is None:
-        return replace(
-            stub, fill=Fill(0, 1), remark=f"{name} has no prototype, and is taken to fill (out, count)"
-        )
+        return replace(stub, fill=Fill(0, 1), is_guessed=True)
     types, registers = [each.type for each in prototype.parameters], _registers(prototype)
     pairs = [
         (target.size, Fill(pointer, count))

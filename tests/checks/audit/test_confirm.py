@@ -6,7 +6,7 @@ import pytest
 from support.audits import SECRET, Program
 
 import pqboard
-from pqboard.checks.audit.confirm import search
+from pqboard.checks.audit.confirm import pairs, search
 
 SOURCE = r"""
 #include <pqboard.h>
@@ -67,7 +67,7 @@ def program(tmp_path_factory):
 @pytest.fixture(autouse=True)
 def fewer_pairs(monkeypatch, request):
     if "by_chance" not in request.node.name:
-        monkeypatch.setattr(search, "_MOST_PAIRS", 60)
+        monkeypatch.setattr(pairs, "_MOST_PAIRS", 60)
 
 
 def verdicts(result):

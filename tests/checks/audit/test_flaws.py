@@ -62,7 +62,7 @@ u32 longer_key(const u8 *key) { return key[0] + key[16]; }
 u32 longer_output(volatile u8 *other, const volatile u8 *key) {
     sink = key[0];
     for (int i = 0; i < 64; i++) other[i] = 1;
-    return lookup(key[1]);
+    return key[1];
 }
 u32 by_mode(const u8 *key, const u8 *mode) {
     sink = key[0];

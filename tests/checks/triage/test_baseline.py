@@ -120,3 +120,14 @@ def test_check_and_the_robot_keywords_take_one(tmp_path):
     assert [each.verdict for each in before.results] == ["finding", "finding"]
     options = {"baseline": str(tmp_path / "b.json"), "seed": "2", "measurements": "100", "jobs": "1"}
     assert keywords().run_checks(str(path), **options).verdict == "pass"
+
+
+def test_a_secret_that_no_longer_cancels_is_new(tmp_path):
+    def cancelling(other):
+        barrier = f'    int one = k[0], two = {other}; __asm__("" : "+r"(one), "+r"(two));\n'
+        return source(barrier + "    sum += table[one ^ two];\n")
+
+    _, before = audit(tmp_path, cancelling("k[0]"))
+    assert [each.confirmed for each in before.findings] == [False]
+    assert audit(tmp_path, cancelling("k[0] "), before)[1].verdict == "pass"
+    assert audit(tmp_path, cancelling("k[1]"), before)[1].verdict == "finding"

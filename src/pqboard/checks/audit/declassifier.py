@@ -1,7 +1,7 @@
 """Applies a function's declassifications as it runs, and counts what each one made public."""
 
 import functools
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 from pqboard.checks.audit.marks import Marks
 from pqboard.checks.audit.result import Declassified
@@ -51,6 +51,30 @@ class Declassifier:
         return [
             Declassified(_describe(rule), rule.reason, hits[rule]) for rule in hits
         ] + self.marks.listing()
+
+    def doubts(self) -> Iterator[str]:
+        """A rule acts on code, which a function that must keep its secrets may share."""
+        for rule in (each for each in self._hits if each in self._needed and each.address is not None):
+            if others := self._machine.elf.symbol_table.aliases(rule.place, rule.address or 0):
+                yield (
+                    f"{rule.place} has the same code as {', '.join(others)}, so `declassify` acts on both; "
+                    "keep them apart with __attribute__((noipa)), or give the address if that is meant"
+                )
+
+    def remarks(self) -> Iterator[str]:
+        """One name may cover the branches of several functions."""
+        elf = self._machine.elf
+        for rule in self._hits:
+            used = [
+                pc for pc, each in self._excused.items() if each == rule and self._tracker.site(pc).excused
+            ]
+            places = [elf.locate(pc) for pc in used if self._covers(rule, pc)]
+            if len(files := sorted({each.file for each in places if each.file})) > 1:
+                yield f"`declassify` of {rule.place} acted in several files: {', '.join(files)}"
+            starts = {each.address for pc in used if (each := elf.function_at(pc))}
+            named = (each.address for each in elf.functions_named(rule.place) if each.address in starts)
+            if others := [name for each in named for name in elf.symbol_table.aliases(rule.place, each)]:
+                yield f"`declassify` of {rule.place} also acts on {', '.join(others)}, the same code"
 
     def _covers(self, rule: Declassification, address: int) -> bool:
         if rule.address is not None:

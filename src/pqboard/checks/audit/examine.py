@@ -6,13 +6,14 @@ from msgspec import structs
 
 from pqboard.checks.audit.calls import changes_of
 from pqboard.checks.audit.decided import label_what_secrets_decide
+from pqboard.checks.audit.early_exits import error_status, failure_remark
 from pqboard.checks.audit.leaks import listed
 from pqboard.checks.audit.reach import reach
 from pqboard.checks.audit.result import Audited, Reach
 from pqboard.checks.audit.secrets import OVERRUN, TaintedHarness
 from pqboard.engine.machine import Call
 from pqboard.results.common import Remarks
-from pqboard.results.model import Result
+from pqboard.results.model import Finding, Result
 from pqboard.results.records import to_fields
 from pqboard.support.errors import Inconclusive
 from pqboard.target.model import Function, Target
@@ -34,11 +35,11 @@ def examine(target: Target, function: Function, seed: int, inputs: int) -> Resul
         declassified=harness.declassifier.listing(),
         made_public=harness.made_public,
     )
-    findings = harness.leaks.findings(harness.machine, function)
-    if findings:
-        from pqboard.checks.audit.confirm.search import confirm  # a clean audit need not load it
+    findings: list[Finding] = []
+    if harness.leaks.met:
+        from pqboard.checks.audit.confirm.search import confirmed_findings  # a clean audit need not load it
 
-        findings, pairs = confirm(target, harness, findings)
+        findings, pairs = confirmed_findings(target, harness)
         audited = structs.replace(audited, pairs=pairs)
     return Result(
         "audit",
@@ -64,6 +65,8 @@ def follow(harness: TaintedHarness, inputs: int) -> tuple[list[Call], list[str],
         problems.append(_overrun(harness))
     if not problems:
         problems += [*_unread(harness.function, read), *_dropped_draws(harness, read)]
+    problems += harness.declassifier.doubts()
+    harness.own_remarks += [*harness.of_setup, *harness.declassifier.remarks(), *_failed(harness, calls)]
     return calls, read, problems
 
 
@@ -73,6 +76,14 @@ def _call(harness: TaintedHarness, number: int) -> Call:
         return harness.call(changes, "audit", number)
     harness.stage(changes, "audit", number)
     return harness.finish(verify=False)
+
+
+def _failed(harness: TaintedHarness, calls: list[Call]) -> Iterator[str]:
+    function, returned = harness.function, {each.returned for each in calls}
+    is_unjudged = function.returns is None and function.ok is None and not function.goals.ends
+    if is_unjudged and len(returned) == 1:
+        status = error_status(harness.machine.elf, function.address, returned.pop())
+        yield from [failure_remark("every call", status)] if status else []
 
 
 def _unread(function: Function, read: list[str]) -> Iterator[str]:
@@ -95,7 +106,9 @@ def _dropped_draws(harness: TaintedHarness, read: list[str]) -> Iterator[str]:
             f"nothing read what the stand-in for {stub.symbol} gave, so the compiler may have counted on "
             "what the real function does; put that in a file of its own, and build without -flto"
         )
-        if stub.fill:
+        if stub.is_guessed:
+            yield f'nothing read what {stub.symbol} was taken to fill; if it returns its bits, write "word"'
+        elif stub.fill:
             harness.own_remarks.append(doubt)
         else:
             yield doubt

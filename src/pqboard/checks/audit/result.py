@@ -46,9 +46,10 @@ class SecretPair(Record, frozen=True):
 
 
 class Evidence(Confirmation, frozen=True, omit_defaults=True):
-    """Of a finding. `pair` counts from 0 in the result's `pairs`."""
+    """Of a finding. `pair` counts from 0 in the result's `pairs`. `pairs_tried` ran to their end."""
 
     pair: Count | None = None
+    pairs_tried: Count = 0
 
 
 class Audited(Reach, frozen=True):

@@ -1,23 +1,25 @@
 """A harness whose calls carry taint: from the target's secrets, the devices and the stand-ins."""
 
 import functools
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 
 from pqboard.checks.audit.declassifier import Declassifier
-from pqboard.checks.audit.leaks import Leaks
+from pqboard.checks.audit.early_exits import error_status, failure_remark
+from pqboard.checks.audit.leaks import Leaks, listed
 from pqboard.checks.audit.marks import Marks
 from pqboard.checks.audit.result import MadePublic
 from pqboard.elf.marks import marks_of
 from pqboard.engine.devices.bus import Job
 from pqboard.engine.devices.registers import Registers
 from pqboard.engine.harness import Harness
-from pqboard.engine.isa.registers import PC, SP
+from pqboard.engine.isa.registers import PC, REGISTER_NAMES, S0, SP
 from pqboard.engine.machine import Call
 from pqboard.engine.observers.taint.tracker import Tracker
 from pqboard.target.model import Argument, Change, Function, Operand, Reference, Register, Step, Stub, Target
 
 TRNG = "TRNG"
 OVERRUN = "past a secret's end"
+_CALLEE_SAVED = (*range(4, 12), *range(S0 + 16, S0 + 32))
 
 
 class TaintedHarness(Harness):
@@ -27,7 +29,7 @@ class TaintedHarness(Harness):
     only a generator went into it, as into a public key.
     """
 
-    follows_marks = True
+    follows_marks = wants_wide_gaps = True
 
     def __init__(self, target: Target, function: Function, seed: int) -> None:
         self._environment = target.environment
@@ -35,8 +37,9 @@ class TaintedHarness(Harness):
         self._value_labels: dict[str, int] = {}  # of the integers that calls returned
         self.decided_bytes: dict[int, int] = {}  # labels that decided.py found, by address
         self.decided_values: dict[str, int] = {}
-        self.local_draws: dict[Stub, None] = {}  # the stand-ins whose bits only the call itself can use
+        self.local_draws: dict[Stub, None] = {}  # the stand-ins whose bits the call itself should read
         self.own_remarks: list[str] = []
+        self.of_setup: dict[str, None] = {}  # remarks on the setup and prepare calls
         self._is_set_up = False
         super().__init__(target, function, seed)
         self._is_set_up, self.tracker.native.labels_read = True, 0
@@ -106,6 +109,7 @@ class TaintedHarness(Harness):
 
     def run_step(self, step: Step, phase: str) -> None:
         super().run_step(step, phase)
+        self.of_setup |= dict.fromkeys(self._remarks_on(step, f"the {phase} call of {step.symbol}"))
         if step.result:
             kept, labels = self.arguments[step.result[0]], 0
             for register in step.result[1].registers:
@@ -119,6 +123,16 @@ class TaintedHarness(Harness):
         call = super().finish(verify=verify)
         self.tracker.end_call()
         return call
+
+    def _remarks_on(self, step: Step, who: str) -> Iterator[str]:
+        is_unjudged = step.returns is None and not step.result
+        if is_unjudged and (status := error_status(self.machine.elf, step.address, self.machine.register(0))):
+            yield failure_remark(who, status)
+        for register in _CALLEE_SAVED:
+            if labels := self.tracker.register_labels(register):
+                names, place = listed(self.leaks.names(labels)), REGISTER_NAMES[register]
+                yield f"{who} leaves {names} in {place}, but each call starts with fresh registers"
+                break
 
     def _begin_call(self) -> None:
         """What an earlier call left in registers and on the stack is dead."""
@@ -234,7 +248,7 @@ class TaintedHarness(Harness):
         drawn = self.leaks.label(stub.symbol) if stub.action == "random" else 0
         memory = self.machine.memory
         is_local = not request or (request[1] and memory.stack.start <= request[0] < memory.initial_sp)
-        if drawn and is_local and tracker.native.measuring:
+        if drawn and (is_local or stub.is_guessed) and tracker.native.measuring:
             self.local_draws[stub] = None
         if fill and request:
             for register in fill.registers:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from xml.etree.ElementTree import Element
 
 from pqboard.checks.audit.kinds import KINDS
-from pqboard.checks.audit.result import Audited, Declassified, Reach
+from pqboard.checks.audit.result import Audited, Declassified, MadePublic, Reach
 from pqboard.report.page.markup import folded, row, table
 from pqboard.report.view import View
 from pqboard.results.model import Result
@@ -40,11 +40,15 @@ class AuditView(View):
 
 def _made_public(result: Result) -> list[str]:
     audited = read(Audited, result.fields)
-    return [
-        f"setup made {each.bytes:,} bytes of '{each.name}' from {', '.join(each.secrets)}; "
-        f"taken as public, since {each.reason}"
-        for each in (audited.made_public if audited else ())
-    ]
+    return [describe_made_public(each) for each in (audited.made_public if audited else ())]
+
+
+def describe_made_public(buffer: MadePublic) -> str:
+    size = "1 byte" if buffer.bytes == 1 else f"{buffer.bytes:,} bytes"
+    return (
+        f"setup made {size} of '{buffer.name}' from {', '.join(buffer.secrets)}; "
+        f"taken as public, since {buffer.reason}"
+    )
 
 
 def _declassified(result: Result) -> list[Declassified]:

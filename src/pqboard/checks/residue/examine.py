@@ -36,6 +36,7 @@ def examine(target: Target, function: Function, seed: int, options: Options) -> 
         bytes_left=left,
         handed_back=list(harness.handed_back),
         declassified=harness.declassifier.listing(),
+        made_public=harness.made_public,
     )
     return Result(
         "residue",

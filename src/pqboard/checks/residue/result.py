@@ -1,6 +1,8 @@
 """What `residue` saves."""
 
-from pqboard.checks.audit.result import Declassified
+from msgspec import field
+
+from pqboard.checks.audit.result import Declassified, MadePublic
 from pqboard.results.common import CallStack
 from pqboard.results.records import Count, Record
 
@@ -15,6 +17,7 @@ class Searched(Record, frozen=True):
     bytes_left: Count
     handed_back: list[str]
     declassified: list[Declassified]
+    made_public: list[MadePublic] = field(default_factory=list)
 
 
 class Left(CallStack, frozen=True):

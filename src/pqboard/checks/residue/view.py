@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from xml.etree.ElementTree import Element
 
+from pqboard.checks.audit.view import describe_made_public
 from pqboard.checks.residue.kinds import KINDS
 from pqboard.checks.residue.result import Left, Searched
 from pqboard.report.page.markup import folded, row, table
@@ -24,7 +25,7 @@ class ResidueView(View):
         lines = [f"declassified {each.what}: {each.reason}" for each in searched.declassified if each.hits]
         if searched.handed_back:
             lines.insert(0, f"handed back, and so not counted: {', '.join(searched.handed_back)}")
-        return lines
+        return lines + [describe_made_public(each) for each in searched.made_public]
 
     def evidence(self, result: Result, anchor: str) -> Iterator[Element]:
         rows = [

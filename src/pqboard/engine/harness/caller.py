@@ -21,22 +21,26 @@ from pqboard.target.model import (
 )
 
 # Zeros after each buffer, which show a call that goes past its end.
-_GAP = 16
+_GAP, _WIDE_GAP = 16, 4096
 
 
 class Caller:
+    # For a call that skips over the first bytes past the end. A `stack_top` may leave no room for them.
+    wants_wide_gaps = False
+
     def __init__(self, target: Target, function: Function, seed: int) -> None:
         self.function, self.seed = function, seed
         self.arguments = {each.name: each for each in function.everything}
         ours = [each for each in function.everything if not each.is_integer and each.address is None]
-        room = sum(each.stored_size + 8 + _GAP for each in ours)
+        gap = _WIDE_GAP if self.wants_wide_gaps and target.environment.stack_top is None else _GAP
+        room = sum(each.stored_size + 8 + gap for each in ours)
         self.machine = Machine(target.elf, target.environment, room + _GAP)
-        self.addresses = {each.name: self.machine.allocate(each.stored_size + _GAP) for each in ours}
+        self.addresses = {each.name: self.machine.allocate(each.stored_size + gap) for each in ours}
         self.addresses |= {
             each.name: each.address for each in function.everything if each.address is not None
         }
         ends = {each.name: self.addresses[each.name] + each.stored_size for each in ours}
-        self.gaps = {name: (end, _GAP) for name, end in ends.items()}  # address and count
+        self.gaps = {name: (end, gap) for name, end in ends.items()}  # address and count
         self.values: dict[str, bytes] = {}  # of the staged call, unshared
         self._pointer_holders = [each for each in function.everything if each.pointers]
         for goal in function.goals.ends:
@@ -126,8 +130,8 @@ class Caller:
 
     def _require_no_overrun(self, who: str) -> None:
         """It may have reached the next buffer, and put public bytes in a secret's place."""
-        for name, gap in self.gaps.items():
-            if any(self.machine.read(*gap)):
+        for name, (address, count) in self.gaps.items():
+            if self.machine.read(address, count) != bytes(count):
                 size = self.arguments[name].stored_size
                 raise Inconclusive(f"{who} wrote past the {size:,} bytes of '{name}'; check its size")
 

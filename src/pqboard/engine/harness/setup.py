@@ -1,12 +1,14 @@
 """The state that a function's calls start from: constructors, fixed values, and setup calls."""
 
+import contextlib
 from collections.abc import Iterable, Mapping
 
 from pqboard.engine.constructors import constructors_of, run_constructor
 from pqboard.engine.harness.caller import Caller
-from pqboard.engine.harness.values import drawn, flipped, unshared
+from pqboard.engine.harness.values import changed, drawn, flipped, unshared
+from pqboard.support.errors import Inconclusive
 from pqboard.support.seeds import child_seed
-from pqboard.target.model import Argument, Function, Reference, Step, Target
+from pqboard.target.model import Argument, Change, Function, Reference, Step, Target
 
 
 class Setup(Caller):
@@ -24,6 +26,7 @@ class Setup(Caller):
             if each.address is not None and not each.shares and (each.keeps_contents or each.fixed)
         ]
         self._made_by: dict[str, int] = {}  # for each secret, how many setup calls it takes to make it
+        self._is_reworked: dict[str, bool] = {}  # of those that setup changes: whether it also uses them
 
     def set_up(self, attempt: int, secrets: Mapping[str, bytes] | None = None) -> None:
         """Leaves the outcome in `values`. Each of `secrets` replaces the usual one, once that is made."""
@@ -54,9 +57,23 @@ class Setup(Caller):
     def secrets_that_setup_uses(self) -> set[str]:
         """Those that a constructor can reach, or a setup call once they are made."""
         steps = self.function.setup
-        later = {name: steps[count:] for name, count in self._made_by.items()}
+        later = {name: steps[self._replaced_after(name) :] for name in self._made_by}
         used = {name for name, steps in later.items() if steps and name in self.within_reach(_named(steps))}
         return used | {each.name for each in self.secret_variables}
+
+    def learn_whether_reworked(self, name: str, attempt: int) -> None:
+        """Setup may change a key in place, by clamping or wiping it, and derive a context as well.
+
+        Other secrets must then go in before it. For a key that it only writes, they go in after.
+        """
+        self.set_up(attempt, {})
+        usual, self._is_reworked[name] = self._all_but(name), True
+        secret = self.arguments[name]
+        first = self._first_value(secret, attempt)
+        other = changed(secret, first, Change(name, "random"), self.seed, ("reworked",))
+        with contextlib.suppress(Inconclusive):  # it refused the other one, so it reads it
+            self.set_up(attempt, {name: other})
+            self._is_reworked[name] = self._all_but(name) != usual
 
     def within_reach(self, names: Iterable[str]) -> set[str]:
         """These arguments, the ELF's variables, and all that their pointers lead to."""
@@ -67,6 +84,17 @@ class Setup(Caller):
                 found.add(name)
                 pending += [to.name for _, to in self.arguments[name].pointers if isinstance(to, Reference)]
         return found
+
+    def _replaced_after(self, name: str) -> int:
+        return 0 if self._is_reworked.get(name) else self._made_by[name]
+
+    def _all_but(self, name: str) -> list[bytes]:
+        """What setup left in the other arguments, the variables and the heap."""
+        secret, memory = self.arguments[name], self.machine.memory
+        if not secret.is_integer:
+            self.machine.write(self.addresses[name], bytes(secret.stored_size))
+        variables = [each.data[:] for each in memory.regions if each.writable and each is not memory.stack]
+        return variables + [value for other, value in self.values.items() if other != name]
 
     def _run_setup_noting_secrets(self) -> None:
         self._made_by = {each.name: 0 for each in self._secrets}
@@ -80,7 +108,7 @@ class Setup(Caller):
     def _run_setup_with(self, secrets: Mapping[str, bytes]) -> None:
         for count, step in enumerate(self.function.setup):
             for name, value in secrets.items():
-                if self._made_by[name] == count:
+                if self._replaced_after(name) == count:
                     self.values[name] = value
                     self._store(self.arguments[name])
             self.run_step(step, "setup")

@@ -109,6 +109,10 @@ class Harness(Setup):
         If the function is given that secret too, half the calls keep the old setup: a tag that is made
         afresh for each key would never be a wrong one.
         """
+        for name in fresh:
+            if self._made_by.get(name) and name not in self._is_reworked:
+                self.learn_whether_reworked(name, self._attempt)
+                self._used_by_setup = self.secrets_that_setup_uses()
         secrets = {name: value for name, value in fresh.items() if name in self._used_by_setup}
         may_keep = secrets and (self.keeps_setup or child_seed(self.seed, "again", *labels) % 2)
         if not secrets or (self.given.issuperset(secrets) and may_keep and not self.repeats_setup):

@@ -37,6 +37,8 @@ class _Disclosures(Tracker):
 class VariedHarness(Harness):
     """`instructions` counts those of its setup and prepare calls."""
 
+    wants_wide_gaps = True  # as the audit has them, since secrets are copied by address
+
     def __init__(self, target: Target, function: Function, seed: int, disclose: Disclose) -> None:
         self.instructions = 0
         self._variation: Variation | None = None

@@ -1,12 +1,12 @@
 """Pairs of runs that start the same in every byte that the audit takes as public."""
 
 import contextlib
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from pqboard.checks.audit.calls import changes_of
 from pqboard.checks.audit.confirm.harness import VariedHarness
 from pqboard.checks.audit.confirm.variations import Variation
-from pqboard.checks.audit.secrets import TaintedHarness
+from pqboard.checks.audit.secrets import OVERRUN, TaintedHarness
 from pqboard.engine.isa.registers import DATA_REGISTERS, members
 from pqboard.engine.machine import Machine, Snapshot
 from pqboard.engine.twins import Comparison, Twins
@@ -14,6 +14,9 @@ from pqboard.support.errors import Inconclusive
 from pqboard.support.seeds import child_seed
 from pqboard.target.model import Change, Span, Target
 
+# A long call gets the fewest. A short one gets enough to hit a given byte by chance.
+_FEWEST_PAIRS, _MOST_PAIRS = 3, 1100
+_INSTRUCTIONS = 20_000_000
 # Another secret may never let the call end.
 _LONGER_BY_FACTOR, _LONGER_BY_INSTRUCTIONS = 8, 200_000
 
@@ -49,6 +52,24 @@ class Pairs:
         self._is_first_sound = self._ends_well(first)
         longest = _LONGER_BY_FACTOR * first.machine.state.instructions + _LONGER_BY_INSTRUCTIONS
         self._limit = min(self._limit, longest)
+
+    def numbers(self) -> Iterator[int]:
+        """Of the variations to try, for as long as the budget lasts."""
+        budget = self.instructions + _INSTRUCTIONS
+        for number in range(_MOST_PAIRS):
+            if number >= _FEWEST_PAIRS and self.instructions > budget:
+                return
+            yield number
+
+    def to_vary(self, secrets: Iterable[str]) -> list[str]:
+        """A secret that is no argument may be a mark's, and so lie in a public buffer."""
+        names = [name for name in dict.fromkeys(secrets) if name != OVERRUN]
+        if any(name not in self.values for name in names):
+            names += [name for name, each in self.sources.free.items() if each.role != "secret"]
+        return names
+
+    def variation(self, number: int, names: Sequence[str]) -> Variation:
+        return self.sources.variation(number, names, self.values, self.first.seed)
 
     def compare(self, variation: Variation) -> Comparison | None:
         """None if there are no such secrets, since setup refuses them."""

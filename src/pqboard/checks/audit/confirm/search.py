@@ -4,6 +4,7 @@ import contextlib
 from dataclasses import dataclass, replace
 
 from pqboard.checks.audit.confirm.pairs import Pairs
+from pqboard.checks.audit.confirm.stores import add_branches_that_stores_decide
 from pqboard.checks.audit.confirm.wording import describe_difference, describe_failure, describe_pair
 from pqboard.checks.audit.leaks import Leak
 from pqboard.checks.audit.result import Evidence, SecretPair
@@ -16,9 +17,6 @@ from pqboard.results.records import to_fields
 from pqboard.support.errors import Inconclusive
 from pqboard.target.model import Target
 
-# A long call gets the fewest. A short one gets enough to hit a given byte by chance.
-_FEWEST_PAIRS, _MOST_PAIRS = 3, 1100
-_INSTRUCTIONS = 20_000_000
 _MOST_CALLS = 4  # of the audit's, to start from
 
 _ASPECTS: dict[str, Aspect] = {
@@ -44,10 +42,10 @@ class _Suspect:
         return self.leak.pc, "lanes" if self.leak.how == "predicate" else _ASPECTS[self.finding.kind]
 
 
-def confirm(
-    target: Target, audited: TaintedHarness, findings: list[Finding]
-) -> tuple[list[Finding], list[SecretPair]]:
+def confirmed_findings(target: Target, audited: TaintedHarness) -> tuple[list[Finding], list[SecretPair]]:
     """The findings, each saying whether it was confirmed, and the pairs of secrets that they refer to."""
+    add_branches_that_stores_decide(target, audited)
+    findings = audited.leaks.findings(audited.machine, audited.function)
     suspects = [
         _Suspect(finding, leak, [name for name in audited.leaks.names(leak.labels) if name != OVERRUN])
         for finding, leak in zip(findings, audited.leaks.met, strict=True)
@@ -60,7 +58,8 @@ def confirm(
 
 
 def _with_evidence(suspect: _Suspect) -> Finding:
-    evidence = suspect.evidence or Evidence(False, describe_failure(suspect.tried, suspect.disclosed))
+    failure = describe_failure(suspect.tried, suspect.disclosed)
+    evidence = suspect.evidence or Evidence(False, failure, pairs_tried=suspect.tried - suspect.disclosed)
     return replace(suspect.finding, details=suspect.finding.details | to_fields(evidence))
 
 
@@ -78,11 +77,8 @@ class _Search:
         if not self._wanted(call):
             return
         pairs.start_from(call)
-        budget = pairs.instructions + _INSTRUCTIONS
-        for number in range(_MOST_PAIRS):
-            if not (wanted := self._wanted(call)) or (
-                number >= _FEWEST_PAIRS and pairs.instructions > budget
-            ):
+        for number in pairs.numbers():
+            if not (wanted := self._wanted(call)):
                 break
             self._try(number, wanted)
 
@@ -92,10 +88,9 @@ class _Search:
         ]
 
     def _try(self, number: int, wanted: list[_Suspect]) -> None:
-        pairs, names = self._pairs, list(dict.fromkeys(name for each in wanted for name in each.secrets))
-        if any(name not in pairs.values for name in names):  # it may be a mark's
-            names += [name for name, each in pairs.sources.free.items() if each.role != "secret"]
-        variation = pairs.sources.variation(number, names, pairs.values, pairs.first.seed)
+        pairs = self._pairs
+        names = pairs.to_vary(name for each in wanted for name in each.secrets)
+        variation = pairs.variation(number, names)
         if not (comparison := pairs.compare(variation)):
             return
         for each in wanted:
