@@ -3,14 +3,14 @@
 from collections.abc import Mapping
 from pathlib import Path
 
-from pqboard.schemes import keccak, mldsa, mlkem
+from pqboard.schemes import gf2n, keccak, mldsa, mlkem
 from pqboard.schemes.rblwe import params
 from pqboard.schemes.rblwe.scheme import Rblwe
 from pqboard.schemes.scheme import Changes, Scheme
 from pqboard.support.errors import InputError
 from pqboard.target.model import Target
 
-SCHEMES: tuple[Scheme, ...] = (Rblwe(), mlkem.LIBRARY, mldsa.LIBRARY, keccak.LIBRARY)
+SCHEMES: tuple[Scheme, ...] = (Rblwe(), mlkem.LIBRARY, mldsa.LIBRARY, keccak.LIBRARY, gf2n.LIBRARY)
 
 
 class _Unchosen(str):
