@@ -1,8 +1,7 @@
-"""Gives registers to the values of a block. When none is free, the value needed last gives up its own."""
+"""Gives registers to the values of a block, once no more of them are alive than there are registers."""
 
 import re
-from collections import defaultdict, deque
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
 from scheduler import Instruction, instruction, verbatim
@@ -31,110 +30,72 @@ class Step:
     updates: bool = False
     is_verbatim: bool = False
 
+    @property
+    def values(self) -> list[Value]:
+        return list(dict.fromkeys(each for each in self.operands if isinstance(each, Value)))
+
+    def spelt(self, name: Callable[[Value], str]) -> Instruction:
+        names = [name(each) if isinstance(each, Value) else each for each in self.operands]
+        if self.is_verbatim:
+            return verbatim(self.mnemonic.format(*names), re.findall(r"\b(?:r\d+|lr)\b", self.mnemonic))
+        if self.mnemonic == "ldr" and len(names) == 2:
+            names = [f"[{names[0]}, {names[1]}]"]
+        results = [] if self.updates else [name(each) for each in self.results]
+        return instruction(self.mnemonic, [*results, *names], len(self.results), self.updates)
+
 
 def allocate(
     steps: Sequence[Step], free: Sequence[str], given: dict[Value, str], left: dict[Value, str]
 ) -> list[Instruction]:
     """`given` and `left` are the values that are in certain registers at the start and at the end."""
-    allocator = _Allocator(steps, free, given, left)
-    for step in steps:
-        allocator.add(step)
-    return allocator.code
+    last_use = {value: time for time, step in enumerate(steps) for value in step.values}
+    last_use |= dict.fromkeys(left, _NEVER)
+    wanted, claimed_at = _wishes(steps, last_use, left)
+    place = dict(given)
+    vacant = [each for each in free if each not in {given[value] for value in given if value in last_use}]
+
+    def choose(value: Value) -> str:
+        """The register that has been vacant longest, of those that no other value will want meanwhile."""
+        if wanted.get(value) in vacant:
+            return wanted[value]
+        return max(vacant, key=lambda each: min(claimed_at.get(each, _NEVER), last_use.get(value, 0)))
+
+    for time, step in enumerate(steps):
+        vacant += [place[value] for value in step.values if last_use[value] == time]
+        for number, result in enumerate(step.results):
+            changed = step.operands[number] if step.updates else None
+            place[result] = place[changed] if isinstance(changed, Value) else choose(result)
+            if place[result] not in vacant:
+                raise ValueError(f"{step.mnemonic} changes a value that is still needed")
+            vacant.remove(place[result])
+        vacant += [place[result] for result in step.results if result not in last_use]
+    moves = _moves({register: place[value] for value, register in left.items()})
+    return [*(step.spelt(place.__getitem__) for step in steps), *moves]
 
 
-class _Allocator:
-    def __init__(
-        self, steps: Sequence[Step], free: Sequence[str], given: dict[Value, str], left: dict[Value, str]
-    ) -> None:
-        self.code: list[Instruction] = []
-        self._held, self._left = dict(given), left
-        self._free = [register for register in free if register not in given.values()]
-        self._uses: dict[Value, deque[int]] = defaultdict(deque)
-        self._claimed_at: dict[str, int] = {}
-        self._results = set(given)
-        for time, step in enumerate(steps):
-            for value in _values(step):
-                self._uses[value].append(time)
-            self._results.update(step.results)
-            self._claimed_at |= {left[value]: time for value in step.results if value in left}
-        for value in left:
-            self._uses[value].append(_NEVER)
-        self._stored: dict[str, Value] = {}
+def _wishes(
+    steps: Sequence[Step], last_use: dict[Value, int], left: dict[Value, str]
+) -> tuple[dict[Value, str], dict[str, int]]:
+    """A value that is left wants its register, and so does one operand that ends in it, and so on back."""
+    wanted, claimed_at = dict(left), {}
+    for time, step in reversed(list(enumerate(steps))):
+        ending = [value for value in step.values if last_use[value] == time]
+        for result in step.results:
+            if result in wanted:
+                claimed_at[wanted[result]] = time
+                if ending:
+                    wanted[ending.pop(0)] = wanted[result]
+    return wanted, claimed_at
 
-    def add(self, step: Step) -> None:
-        values = _values(step)
-        for value in values:
-            if value not in self._held:
-                self._reload(value, values)
-        names = [self._held[each] if isinstance(each, Value) else each for each in step.operands]
-        if step.mnemonic.startswith("str") and not step.is_verbatim:
-            self._stored[names[1]] = values[0]
-        for value in values:
-            self._uses[value].popleft()
-        self._release(values)
-        if step.is_verbatim:
-            changed = re.findall(r"\b(?:r\d+|lr)\b", step.mnemonic)
-            self.code.append(verbatim(step.mnemonic.format(*names), changed))
-            return
-        if step.updates:
-            for result, register in zip(step.results, names, strict=False):
-                if register not in self._free or result in self._left:
-                    raise ValueError(f"{step.mnemonic} changes a value that is still needed, or is left")
-                self._take(result, register)
+
+def _moves(sources: dict[str, str]) -> Iterator[Instruction]:
+    """Each register gets what its source holds now. A cycle is broken by a swap."""
+    while sources := {target: source for target, source in sources.items() if target != source}:
+        target = min(sources, key=lambda each: each in sources.values())
+        source = sources.pop(target)
+        if target in sources.values():
+            for first, second in ((target, source), (source, target), (target, source)):
+                yield instruction("eor", [first, first, second], 1)
+            sources = {each: source if old == target else old for each, old in sources.items()}
         else:
-            for result in step.results:
-                self._place(result, [*values, *step.results], names)
-            names = [*(self._held[each] for each in step.results), *names]
-        if step.mnemonic == "ldr":
-            names = [names[0], f"[{names[1]}, {names[2]}]"]
-        self.code.append(instruction(step.mnemonic, names, len(step.results), step.updates))
-        self._release(step.results)
-
-    def _reload(self, value: Value, busy: Collection[Value]) -> None:
-        if value.home is None or not self._is_at_home(value):
-            raise ValueError(f"the value at {value.home} is needed after it was overwritten")
-        self._take(value, self._vacant(value, busy))
-        self.code.append(instruction(value.load, [self._held[value], value.home], 1))
-
-    def _place(self, result: Value, busy: Collection[Value], sources: Collection[str]) -> None:
-        register = self._left.get(result) or self._vacant(result, busy)
-        if register not in self._free:
-            (other,) = (value for value, held in self._held.items() if held == register)
-            self._take(other, self._vacant(other, [*busy, other], sources))
-            self.code.append(instruction("mov", [self._held[other], register], 1))
-            self._free.append(register)
-        self._take(result, register)
-
-    def _vacant(self, value: Value, busy: Collection[Value], unfit: Collection[str] = ()) -> str:
-        """The register that has been free longest, of those that `value` can keep for as long as it lives."""
-        if all(register in unfit for register in self._free):
-            self._evict(busy)
-        end = self._uses[value][-1] if self._uses[value] else 0
-        fit = (register for register in self._free if register not in unfit)
-        return min(fit, key=lambda register: self._claimed_at.get(register, _NEVER) < end)
-
-    def _evict(self, busy: Collection[Value]) -> None:
-        homes = {each: each.home for each in self._held if each.home and each not in (*busy, *self._left)}
-        if not homes:
-            raise ValueError("too few registers: reorder the block, or let some values spill")
-        value = max(homes, key=lambda each: self._uses[each][0])
-        if not self._is_at_home(value):
-            self.code.append(instruction("str", [self._held[value], homes[value]], 0))
-            self._stored[homes[value]] = value
-        self._free.append(self._held.pop(value))
-
-    def _is_at_home(self, value: Value) -> bool:
-        if value.home in self._stored:
-            return self._stored[value.home] is value
-        return value not in self._results
-
-    def _take(self, value: Value, register: str) -> None:
-        self._free.remove(register)
-        self._held[value] = register
-
-    def _release(self, values: Collection[Value]) -> None:
-        self._free += [self._held.pop(value) for value in values if not self._uses[value]]
-
-
-def _values(step: Step) -> list[Value]:
-    return list(dict.fromkeys(each for each in step.operands if isinstance(each, Value)))
+            yield instruction("mov", [target, source], 1)

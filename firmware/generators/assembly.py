@@ -34,7 +34,7 @@ def function(name: str) -> Iterator[None]:
 
 
 @contextmanager
-def kernel(name: str, clean_up: str) -> Iterator[None]:
+def kernel(name: str, clean_up: str = "") -> Iterator[None]:
     """A function whose body may use every register. The macro `clean_up` runs before it returns."""
     with function(name):
         emit("push {r4-r11, lr}")

@@ -9,11 +9,13 @@ An operand is a `Value`, or text: a constant, a shift, or a register that the bl
 Addresses that are spelt differently are taken not to overlap, but stores always keep their order.
 """
 
-from itertools import zip_longest
+from collections import defaultdict
+from itertools import count, zip_longest
 
 from allocator import Operand, Step, Value, allocate
 from assembly import emit
 from scheduler import Instruction, schedule
+from spiller import spill
 
 _NAMES = [*(f"r{number}" for number in range(13)), "lr"]
 _TWO_RESULTS = ("smull", "umull", "smlal", "umlal", "umaal")
@@ -41,7 +43,7 @@ class Block:
         return value
 
     def leave(self, value: Value, register: str) -> None:
-        """Has the result of an operation in this register at the end."""
+        """Has the value in this register at the end."""
         self._left[value] = register
 
     def load(self, address: str, mnemonic: str = "ldr") -> Value:
@@ -80,7 +82,16 @@ class Block:
         self._steps.append(Step(template, (), operands, is_verbatim=True))
 
     def allocated(self) -> list[Instruction]:
-        return allocate(self._steps, self._free, self._given, self._left)
+        steps, left = spill(self._steps, len(self._free), self._given, self._left)
+        return allocate(self._ordered(steps, left), self._free, self._given, left)
+
+    def _ordered(self, steps: list[Step], left: dict[Value, str]) -> list[Step]:
+        """Before values have registers, no instruction is held back because another reuses its register."""
+        names: dict[Value, str] = defaultdict(map("v{}".format, count()).__next__)
+        for step in (each for each in steps if each.updates):
+            names |= {new: names[old] for new, old in zip(step.results, step.values, strict=False)}
+        code = {step.spelt(names.__getitem__): step for step in steps}
+        return [code[each] for each in schedule(list(code), len(self._free), [names[v] for v in left])]
 
     def emit(self) -> None:
         emit_together(self)

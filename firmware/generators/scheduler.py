@@ -9,14 +9,14 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 _REACH = 12  # how far an instruction may move
-_REGISTER = re.compile(r"\b(?:r\d+|lr|sp)\b")
+_REGISTER = re.compile(r"\b(?:[rv]\d+|lr|sp)\b")
 _LATE = re.compile(r"ldr|mul|ml[as]|[su]m[ulma]|pkh|sel|q|[su]xta|(s|u|uq|sh|uh)(add|sub|asx|sax)")
 _LATE_SHIFT = re.compile(r"(ror|lsr|asr) #|lsl #(?![0-3]$)")
 _ACCUMULATES = re.compile(r"ml[as]|smml[as]|sml[as](?!l)")
 _STORE_ORDER = "stores"
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Instruction:
     """`reads` and `writes` hold registers and addresses. It waits if it `needs` what was just `late`."""
 
@@ -48,42 +48,67 @@ def verbatim(text: str, changed: Iterable[str]) -> Instruction:
     return Instruction(text, _registers([text]), frozenset([*changed, _STORE_ORDER]), _registers([text]))
 
 
-def schedule(code: Sequence[Instruction]) -> list[Instruction]:
-    """Moves one instruction at a time, for as long as some move saves a wait."""
-    order = list(code)
-    while sum(_fill(order, gap) for gap in range(1, len(order))):
+def schedule(
+    code: Sequence[Instruction], room: int | None = None, left: Iterable[str] = ()
+) -> list[Instruction]:
+    """Moves one instruction at a time, for as long as some move saves a wait.
+
+    Values that have no register yet are named v0, v1 and so on. No more than `room` of them are ever
+    alive, and those that are `left` live to the end.
+    """
+    order = _Order(code, room, left)
+    while sum(order.fill(gap) for gap in range(1, len(code))):
         pass
-    return order
+    return order.code
 
 
 def waits(code: Sequence[Instruction]) -> int:
-    return sum(bool(first.late & second.needs) for first, second in pairwise(code))
+    return sum(not first.late.isdisjoint(second.needs) for first, second in pairwise(code))
 
 
-def _fill(order: list[Instruction], gap: int) -> bool:
-    """If the instruction at `gap` waits, moves another in before it, or one of the pair away."""
-    if not order[gap - 1].late & order[gap].needs:
-        return False
-    for distance in range(1, _REACH):
-        later, earlier = gap + distance, gap - 1 - distance
-        for source, target in ((later, gap), (earlier, gap - 1), (gap, later), (gap - 1, earlier)):
-            if min(source, target) >= 0 and max(source, target) < len(order) and _move(order, source, target):
+class _Order:
+    def __init__(self, code: Sequence[Instruction], room: int | None, left: Iterable[str]) -> None:
+        self.code, self._room = list(code), room
+        self._alive = self._alive_before(self.code, frozenset(left))
+
+    def fill(self, gap: int) -> bool:
+        """If the instruction at `gap` waits, moves another in before it, or one of the pair away."""
+        if not waits(self.code[gap - 1 : gap + 1]):
+            return False
+        for distance in range(1, _REACH):
+            later, earlier = gap + distance, gap - 1 - distance
+            moves = (later, gap), (earlier, gap - 1), (gap, later), (gap - 1, earlier)
+            if any(self._move(*each) for each in moves if min(each) >= 0 and max(each) < len(self.code)):
                 return True
-    return False
-
-
-def _move(order: list[Instruction], source: int, target: int) -> bool:
-    moved = order[source]
-    passed = order[target:source] if target < source else order[source + 1 : target + 1]
-    if any(moved.writes & (each.reads | each.writes) or moved.reads & each.writes for each in passed):
         return False
-    around = slice(max(min(source, target) - 1, 0), max(source, target) + 2)
-    before = order[around]
-    order.insert(target, order.pop(source))
-    if waits(order[around]) < waits(before):
+
+    def _move(self, source: int, target: int) -> bool:
+        code, moved = self.code, self.code[source]
+        start, end = min(source, target), max(source, target) + 1
+        passed = code[start:source] + code[source + 1 : end]
+        if any(moved.writes & (each.reads | each.writes) or moved.reads & each.writes for each in passed):
+            return False
+        changed = [moved, *passed] if target < source else [*passed, moved]
+        before, after = code[max(start - 1, 0) : start], code[end : end + 1]
+        if waits(before + changed + after) >= waits(before + code[start:end] + after):
+            return False
+        alive = self._alive_before(changed, self._alive[end])
+        in_use = (later | _unplaced(each.writes) for each, later in zip(changed, alive[1:], strict=True))
+        if self._room is not None and max(map(len, in_use)) > self._room:
+            return False
+        code[start:end], self._alive[start : end + 1] = changed, alive
         return True
-    order[around] = before
-    return False
+
+    @staticmethod
+    def _alive_before(code: Sequence[Instruction], at_end: frozenset[str]) -> list[frozenset[str]]:
+        alive = [at_end]
+        for each in reversed(code):
+            alive.append(alive[-1] - each.writes | _unplaced(each.reads))
+        return alive[::-1]
+
+
+def _unplaced(names: frozenset[str]) -> set[str]:
+    return {name for name in names if name.startswith("v")}
 
 
 def _registers(operands: Iterable[str]) -> frozenset[str]:
