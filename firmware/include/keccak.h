@@ -46,6 +46,15 @@ void keccak_absorb(keccak_sponge *sponge, const uint8_t *in, size_t count);
 void keccak_finish(keccak_sponge *sponge, uint8_t suffix);
 void keccak_squeeze(keccak_sponge *sponge, uint8_t *out, size_t count);
 
+/* Starts, absorbs and finishes a SHAKE of 32 bytes and a little-endian nonce of 1 or 2, for a seed that is
+ * used with many nonces. */
+typedef struct {
+    keccak_lane lanes[4];
+} keccak_seed;
+void keccak_load_seed(keccak_seed *seed, const uint8_t bytes[32]);
+void keccak_start_seeded(keccak_sponge *sponge, size_t rate, const keccak_seed *seed, uint32_t nonce,
+                         size_t nonce_bytes);
+
 /* The next whole block of output, where it lies and still interleaved, for a sampler that can take it so.
  * It drops what keccak_squeeze has left of the block before. */
 const keccak_lane *keccak_squeeze_block(keccak_sponge *sponge);

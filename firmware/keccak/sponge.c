@@ -4,16 +4,19 @@
 #include "keccak.h"
 
 #define LAST_BIT 0x80000000u
+#define SEED_LANES (sizeof(keccak_seed) / KECCAK_LANE_BYTES)
 
-/* Bits 0, 2, 4 and 6, side by side. */
-ALWAYS_INLINE uint32_t even_bits(uint32_t byte)
+/* Bits 0, 2, 4 and so on, side by side. */
+ALWAYS_INLINE uint32_t even_bits(uint32_t word)
 {
-    byte &= 0x55;
-    byte = (byte | byte >> 1) & 0x33;
-    return (byte | byte >> 2) & 0x0f;
+    word &= 0x55555555;
+    word = (word | word >> 1) & 0x33333333;
+    word = (word | word >> 2) & 0x0f0f0f0f;
+    word = (word | word >> 4) & 0x00ff00ff;
+    return (word | word >> 8) & 0xffff;
 }
 
-ALWAYS_INLINE void xor_byte(keccak_sponge *sponge, uint32_t byte)
+ALWAYS_INLINE void xor_byte(keccak_sponge *sponge, uint8_t byte)
 {
     keccak_lane *lane = &sponge->lanes[sponge->position / KECCAK_LANE_BYTES];
     size_t shift = 4 * (sponge->position % KECCAK_LANE_BYTES);
@@ -55,11 +58,33 @@ void keccak_absorb(keccak_sponge *sponge, const uint8_t *in, size_t count)
     }
 }
 
+ALWAYS_INLINE void end_padding(keccak_sponge *sponge)
+{
+    sponge->lanes[sponge->rate / KECCAK_LANE_BYTES - 1].odd ^= LAST_BIT;
+    sponge->position = sponge->rate;
+}
+
 void keccak_finish(keccak_sponge *sponge, uint8_t suffix)
 {
     xor_byte(sponge, suffix);
-    sponge->lanes[sponge->rate / KECCAK_LANE_BYTES - 1].odd ^= LAST_BIT;
-    sponge->position = sponge->rate;
+    end_padding(sponge);
+}
+
+void keccak_load_seed(keccak_seed *seed, const uint8_t bytes[32])
+{
+    memset(seed, 0, sizeof *seed);
+    keccak_xor_lanes(seed->lanes, bytes, SEED_LANES);
+}
+
+void keccak_start_seeded(keccak_sponge *sponge, size_t rate, const keccak_seed *seed, uint32_t nonce,
+                         size_t nonce_bytes)
+{
+    uint32_t tail = nonce | (uint32_t)SHAKE_SUFFIX << 8 * nonce_bytes;
+    memcpy(sponge->lanes, seed, sizeof *seed);
+    sponge->lanes[SEED_LANES] = (keccak_lane){even_bits(tail), even_bits(tail >> 1)};
+    memset(&sponge->lanes[SEED_LANES + 1], 0, (KECCAK_LANES - SEED_LANES - 1) * KECCAK_LANE_BYTES);
+    sponge->rate = rate;
+    end_padding(sponge);
 }
 
 void keccak_squeeze(keccak_sponge *sponge, uint8_t *out, size_t count)
