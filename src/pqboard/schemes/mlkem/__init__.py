@@ -1,6 +1,7 @@
 """ML-KEM, as FIPS 203 defines it."""
 
 from pqboard.schemes.library import Library, LibraryConfig, LibrarySet
+from pqboard.toolchain.sources import ROOT
 
 
 def _set(number: int, k: int, ct: int) -> LibrarySet:
@@ -17,6 +18,6 @@ LIBRARY = Library(
         "ml-kem-768": _set(768, 3, 1088),
         "ml-kem-1024": _set(1024, 4, 1568),
     },
-    configs={"fast": LibraryConfig("O2"), "small": LibraryConfig("O2")},
+    configs={name: LibraryConfig("O2", (f"-I{ROOT}/mlkem/{name}",)) for name in ("fast", "small")},
     board="mlkem",
 )
