@@ -32,7 +32,7 @@
 #define MLDSA_RND_BYTES 32
 #define MLDSA_MU_BYTES 64
 #define MLDSA_MAX_CONTEXT_BYTES 255
-#define MLDSA_EXPANDED_KEY_BYTES (96 + 1024 * (MLDSA_K * MLDSA_L + 2 * MLDSA_K + MLDSA_L))
+#define MLDSA_EXPANDED_KEY_BYTES (96 + 1024 * (MLDSA_K * MLDSA_L + 2 * MLDSA_K))
 
 #define MLDSA_OK 0
 #define MLDSA_ERR_SIGNATURE (-1) /* the signature is wrong, malformed, or of another length */

@@ -8,9 +8,11 @@ def _set(number: int, rows: int, columns: int, sk: int, sig: int) -> LibrarySet:
         "pk": 32 + 320 * rows,
         "sk": sk,
         "sig": sig,
-        # A secret key is rho, K, tr, then s1 and s2 from byte 128, and t0.
-        "sk_t0": sk - 416 * rows,
-        "expanded_key": 96 + 1024 * (rows * columns + 2 * rows + columns),
+        "sig_plus_one": sig + 1,
+        # A signature is c~ (up to 64 bytes), z, the hints with zeros after them, and a byte for each row.
+        "sig_z_bit": 8 * 100,
+        "sig_padding_bit": 8 * (sig - rows - 1),
+        "expanded_key": 96 + 1024 * (rows * columns + 2 * rows),
     }
     return LibrarySet({"MLDSA_SET": number}, (str(number),), sizes)
 
