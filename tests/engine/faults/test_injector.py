@@ -6,7 +6,7 @@ import struct
 import numpy as np
 import pytest
 from support.faults import ONE_OUTPUT, all_trials, assembled_target, runner_of
-from support.targets import make_target
+from support.targets import assembly, make_target
 
 import pqboard
 from pqboard.checks.faults.plan import choose_slots, trials_at
@@ -235,3 +235,28 @@ def test_the_firmware(config, name, count):
     )
     chosen = np.sort(np.random.default_rng(1).choice(len(faults), count, replace=False))
     assert assert_both_ways_agree(runner, faults[chosen]) >= {"correct", "return", "crash"}
+
+
+def vector_target(folder, body):
+    source = ".arch armv8.1-m.main; .arch_extension mve.fp\n" + assembly(f=body)
+    toml = "stack_bytes = 1024\n" + ONE_OUTPUT
+    return make_target(folder, source, toml, suffix=".S", compiler="clang", flags=["-mcpu=cortex-m55"])
+
+
+def test_each_lane_of_a_vector_store_is_also_faulted_alone(tmp_path):
+    runner = runner_of(vector_target(tmp_path, "vmov.i8 q0, #7; vstrb.32 q0, [r0]; bx lr"), is_noisy=False)
+    endings = fast(runner, trials_at(runner.clean_run, np.array([1]), ("zero",)))
+    stored = ["00000000", "00070707", "07000707", "07070007", "07070700"]
+    assert [each.outputs[:4].hex() for each in endings] == stored
+
+
+def test_a_vector_program(tmp_path, monkeypatch):
+    """Lanes that a predicate leaves out keep a fault's effect, across code that never reads them."""
+    monkeypatch.setattr("pqboard.engine.faults.injector._CLOSEST_CHECKPOINTS", 3)
+    wait = "movs r3, #12; dls lr, r3; 9: le lr, 9b"
+    body = f"""push {{lr}}; sub sp, #32; mov r1, sp; movs r2, #2; vidup.u8 q0, r2, #1; vmov.i8 q1, #9
+        vstrb.8 q0, [r1]; vcmp.u8 hi, q0, q1; {wait}; vpste; vaddt.i8 q1, q1, q0; vstrbe.8 q1, [r1, q0]; {wait}
+        movs r3, #7; dlstp.32 lr, r3; 1: vldrw.u32 q2, [r1], #16; vadc.i32 q1, q1, q2; letp lr, 1b; {wait}
+        vmov.16 q1[3], r2; vstrb.8 q1, [r0]; add sp, #32; pop {{pc}}"""
+    runner = runner_of(vector_target(tmp_path, body))
+    assert assert_both_ways_agree(runner) >= {"correct", "return", "crash"}

@@ -3,6 +3,7 @@
 import random
 
 import pytest
+from support import helium
 from support.encodings import DATA_BYTES, REGISTERS, machine_with, random_encodings, random_registers
 
 from pqboard.engine.failures import CallFailed
@@ -46,6 +47,24 @@ def test_reads_and_writes_cover_what_the_processor_does(tmp_path):
         assert memory_again == memory, text
         assert all(again[index] == after[index] for index in (*changed, PC)), text
     assert ran > 0.8 * len(codes)
+
+
+def test_reads_and_writes_cover_what_helium_does(tmp_path):
+    rng, codes = random.Random(1), helium.examples()
+    machine, addresses = machine_with(tmp_path, codes, core="m55")
+    data = machine.allocate(DATA_BYTES)
+    machine.write(data, rng.randbytes(DATA_BYTES))
+    start = machine.snapshot()
+    for address, instruction in zip(addresses, map(decode, codes), strict=True):
+        before = helium.random_state(rng, [instruction], data + 0x1000) | {SP: data}
+        (after, memory), text = step(machine, start, address, before), machine.code.text(address)
+        changed = [index for index in STATE if before[index] != after[index]]
+        assert all(instruction.writes >> index & 1 for index in changed), text
+        unread = {i: rng.getrandbits(32) for i in REGISTERS if not instruction.reads >> i & 1}
+        again, memory_again = step(machine, start, address, before | unread)
+        assert memory_again == memory, text
+        written = [index for index in REGISTERS if instruction.writes >> index & 1]
+        assert all(again[index] == after[index] for index in (*changed, *written)), text
 
 
 def test_any_bytes_decode_and_disassemble():
