@@ -37,10 +37,13 @@ SPILL, CLEAR = "vldrb.u8 q0, [r0]; vstrb.8 q0, [sp, #-16]", "vmov.i8 q0, #0"
 FUNCTIONS |= {
     "spilled": f"{SPILL}; {CLEAR}",
     "half_wiped": f"{SPILL}; {CLEAR}; movs r3, #15; vctp.8 r3; vpst; vstrbt.8 q0, [sp, #-16]",
-    "scattered": f"vldrb.u8 q0, [r0]; movs r2, #0; vidup.u8 q1, r2, #4; sub r3, sp, #64; vstrb.8 q0, [r3, q1]; {CLEAR}",
+    "scattered": f"vldrb.u8 q0, [r0]; movs r2, #0; vidup.u8 q1, r2, #4; sub r3, sp, #64"
+    f"; vstrb.8 q0, [r3, q1]; {CLEAR}",
     "in_a_vector": "vldrb.u8 q3, [r0]",
     "in_the_predicate": f"vldrb.u8 q0, [r0]; vcmp.s8 gt, q0, zr; {CLEAR}",
     "in_the_carry": f"vldrb.u8 q0, [r0]; vadci.i32 q0, q0, q0; {CLEAR}",
+    "secure_entry": "vstr fpcxtns, [sp, #-4]!; vldrb.u8 q0, [r0]; vcmp.s8 gt, q0, zr; vadci.i32 q0, q0, q0"
+    "; ldr r3, [r0]; adds r3, #1; vscclrm {s0-s15, vpr}; clrm {r1, r2, r3, ip, apsr}; vldr fpcxtns, [sp], #4",
     "wiped": f"{SPILL}; vcmp.s8 gt, q0, zr; {CLEAR}; vstrb.8 q0, [sp, #-16]; vcmp.s8 gt, q0, zr",
 }
 # The mask comes between the shares on the bus, unless a function says otherwise.
@@ -55,7 +58,8 @@ FUNCTIONS |= {
     "; vstrb.8 q1, [r2, #16]",
 }
 # Each gives 0x5aa5 only if all 16 bytes are equal.
-COMPARE = "vldrb.u8 q{0}, [r0]; vldrb.u8 q{1}, [r1]; vcmp.i8 eq, q{0}, q{1}; vmrs {2}, p0; mvn {2}, {2}; uxth {2}, {2}"
+COMPARE = "vldrb.u8 q{0}, [r0]; vldrb.u8 q{1}, [r1]; vcmp.i8 eq, q{0}, q{1}; vmrs {2}, p0"
+COMPARE += "; mvn {2}, {2}; uxth {2}, {2}"
 START = "vmov.i8 q0, #1; vmov.i8 q2, #1; movs r2, #1; movs r3, #1"
 FUNCTIONS |= {
     "compares_once": "vldrb.u8 q0, [r0]; vldrb.u8 q1, [r1]; veor q0, q0, q1; movs r2, #0; vmaxv.u8 r2, q0"
@@ -68,7 +72,7 @@ FUNCTIONS |= {
 def helium_program(folder, functions):
     bodies = {name: f"{body}; bx lr" for name, body in functions.items()}
     flags = ["-mcpu=cortex-m55"]
-    source = ".arch armv8.1-m.main; .arch_extension mve.fp\n" + assembly(**bodies)
+    source = ".arch armv8.1-m.main; .arch_extension mve.fp; .arch_extension sec\n" + assembly(**bodies)
     return Program(folder, source, suffix=".S", compiler="clang", flags=flags)
 
 
@@ -157,6 +161,7 @@ def test_a_secret_that_the_predicate_leaves_unread_is_no_pass(program):
         ("in_the_predicate", {"register"}),
         ("in_the_carry", {"register"}),
         ("wiped", set()),
+        ("secure_entry", set()),
     ],
 )
 def test_residue(program, name, left):
@@ -165,7 +170,7 @@ def test_residue(program, name, left):
     assert all(each.startswith("v") for each in mnemonics(program, result.findings))
 
 
-SHARED = f'{{ name = "key", role = "secret", bytes = 16, shares = "xor" }}, {MASK}, {{ name = "out", role = "output", bytes = 32 }}'
+SHARED = f'{{ name = "key", role = "secret", bytes = 16, shares = "xor" }}, {MASK}, {OUT.replace("16", "32")}'
 
 
 @pytest.mark.parametrize(

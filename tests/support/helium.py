@@ -30,6 +30,9 @@ _WRITTEN_OUT = """
     vmov.u16 r1, q2[2]; vmov r1, r2, q1[2], q1[0]; vmov q1[3], q1[1], r1, r2; vmov.f64 d1, d2; vmrs r1, p0
     vmsr p0, r1; vmrs r1, fpscr_nzcvqc; vmsr fpscr_nzcvqc, r1; vldr p0, [r1, #4]; vstr p0, [r1, #-4]!
     vmrs r1, fpscr; vcmp.i8 eq, q1, zr; .inst.w 0xfe152e43; .inst.w 0xfe053e43
+    lsll r10, r11, r8; sqrshr r9, r12; clrm {r1, r12, lr, apsr}; clrm {r0}; vmov.f16 r1, s3; vmov.f16 s3, r1
+    vmovx.f16 s1, s2; vins.f16 s1, s2; vldr.16 s1, [r1, #2]; vstr.16 s1, [r1, #-2]; vscclrm {s3-s6, vpr}
+    vscclrm {d3-d4, vpr}; vstr fpcxtns, [r1, #-4]!; vldr fpcxtns, [r1], #4
 """
 
 
@@ -58,7 +61,7 @@ def _long_shift(name, form):
 
 def assembled(lines):
     """Each line's bytes. Clang assembles them, since binutils 2.40 spells VQSHRN as VQRSHRN."""
-    source = ".arch armv8.1-m.main; .arch_extension mve.fp\n"
+    source = ".arch armv8.1-m.main; .arch_extension mve.fp; .arch_extension sec\n"
     source += assembly(**{f"f{k}": line for k, line in enumerate([*lines, "nop"])}).replace(".balign 4", "")
     with tempfile.TemporaryDirectory() as folder:
         elf = load_elf(compile_elf(source, folder, suffix=".S", compiler="clang"))

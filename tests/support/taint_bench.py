@@ -15,7 +15,7 @@ FLAGS = [
     *((slot, steps.ALL, APSR, 1 << 31 - k) for k, slot in enumerate(range(steps.N, steps.GE))),
     *((steps.GE, 0xFF << 8 * k, APSR, 1 << 16 + k) for k in range(4)),
     (steps.FP_FLAGS, steps.ALL, FPSCR, 0xF0000000),
-    (steps.FP_MODE, steps.ALL, FPSCR, 0x07C00000),
+    (steps.FP_MODE, steps.ALL, FPSCR, 0x07CF0000),
     (steps.FP_STATUS, steps.ALL, FPSCR, 0x0800009F),
     *((steps.VPR, 1 << k, VPR, 1 << k) for k in range(16)),
 ]

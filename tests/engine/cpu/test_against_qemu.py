@@ -84,16 +84,38 @@ def assert_same(folder, rng, cases):
     assert not wrong, "\n".join(wrong.values())
 
 
+def is_beyond_qemu(code, values):
+    """Saturating to 48 bits, it gives 0 for a shift of 48 or more to the right, whatever the top bits."""
+    instruction = decode(code)
+    if instruction.name not in ("sqrshrl", "uqrshll") or instruction.immediates != (48,):
+        return False
+    amount = (values[instruction.m] + 128) % 256 - 128
+    return 48 <= (amount if instruction.name == "sqrshrl" else -amount) <= 64
+
+
 def test_each_form_does_what_it_does_on_qemu(tmp_path):
     rng = random.Random(SCALE)
-    codes = list(helium.random_encodings(rng, 3 * SCALE))
+    codes = [
+        each for each in helium.random_encodings(rng, 3 * SCALE) if "fpcxtns" not in disassemble(each, 0)
+    ]
     cases = [(code, helium.random_state(rng, [decode(code)], MIDDLE)) for code in codes for _ in range(4)]
-    assert_same(tmp_path, rng, cases)
+    assert_same(tmp_path, rng, [each for each in cases if not is_beyond_qemu(*each)])
     compared = {helium.form_of(decode(code)) for code in codes}
     assert {(name, form) for (name, _, _), form in vector_forms().items()} <= compared
     scalar = {name for name, form in FORMS.items() if form.feature in helium.NEW_FEATURES}
     branches = {"wls", "le", "letp", *(f"wlstp.{bits}" for bits in (8, 16, 32, 64))}  # in the loops below
     assert scalar - {name for name, _ in compared} == branches
+
+
+def test_the_fpus_context(tmp_path):
+    """The engine's context is always active and secure, as CONTROL makes QEMU's here."""
+    rng = random.Random(SCALE)
+    moves = [f"{name} fpcxtns, {place}" for name in ("vldr", "vstr") for place in ("[r1, #-4]!", "[r1], #4")]
+    lines = [f"movs r2, #12; msr control, r2; {each}; movs r2, #0; msr control, r2" for each in moves]
+    programs = 10 * helium.assembled(lines)
+    assert_same(
+        tmp_path, rng, [(each, helium.random_state(rng, [], MIDDLE) | {1: MIDDLE}) for each in programs]
+    )
 
 
 def random_loop(rng, bodies):

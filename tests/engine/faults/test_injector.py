@@ -255,8 +255,8 @@ def test_a_vector_program(tmp_path, monkeypatch):
     monkeypatch.setattr("pqboard.engine.faults.injector._CLOSEST_CHECKPOINTS", 3)
     wait = "movs r3, #12; dls lr, r3; 9: le lr, 9b"
     body = f"""push {{lr}}; sub sp, #32; mov r1, sp; movs r2, #2; vidup.u8 q0, r2, #1; vmov.i8 q1, #9
-        vstrb.8 q0, [r1]; vcmp.u8 hi, q0, q1; {wait}; vpste; vaddt.i8 q1, q1, q0; vstrbe.8 q1, [r1, q0]; {wait}
-        movs r3, #7; dlstp.32 lr, r3; 1: vldrw.u32 q2, [r1], #16; vadc.i32 q1, q1, q2; letp lr, 1b; {wait}
-        vmov.16 q1[3], r2; vstrb.8 q1, [r0]; add sp, #32; pop {{pc}}"""
+        vstrb.8 q0, [r1]; vcmp.u8 hi, q0, q1; {wait}; vpste; vaddt.i8 q1, q1, q0; vstrbe.8 q1, [r1, q0]
+        {wait}; movs r3, #7; dlstp.32 lr, r3; 1: vldrw.u32 q2, [r1], #16; vadc.i32 q1, q1, q2; letp lr, 1b
+        {wait}; vmov.16 q1[3], r2; vstrb.8 q1, [r0]; add sp, #32; pop {{pc}}"""
     runner = runner_of(vector_target(tmp_path, body))
     assert assert_both_ways_agree(runner) >= {"correct", "return", "crash"}

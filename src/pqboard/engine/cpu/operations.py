@@ -6,7 +6,7 @@ Most need nothing here: their roles, modes and operation carry over from their F
 import functools
 from collections.abc import Callable
 
-from pqboard.engine.isa.instruction import Family, Instruction, Shift, ShiftKind
+from pqboard.engine.isa.instruction import Instruction, Shift, ShiftKind
 from pqboard.engine.isa.registers import PC, S0, WORD, register_set
 from pqboard.engine.library import native
 
@@ -167,7 +167,7 @@ def _transfer(instruction: Instruction, op: Op) -> str | None:
     assert address is not None
     op.update(n=source(address.base), m=source(address.index), amount=address.shift)
     op.update(imm=address.offset & WORD, step=address.step)
-    if instruction.family is Family.TABLE_BRANCH:
+    if not moved:  # a table branch, or the FPU's context
         return None
     if instruction.is_list:
         first = S0 if moved[0] >= S0 else 0
@@ -230,6 +230,7 @@ _LOWERINGS: dict[str, Callable[[Instruction, Op], str | None]] = {
         ("ldr", "ldrh", "ldrb", "ldrsh", "ldrsb", "ldrd", "ldm", "load_aligned", "table"), _transfer
     ),
     **dict.fromkeys(("str", "strh", "strb", "strd", "stm", "store_aligned"), _transfer),
+    **dict.fromkeys(("load_context", "store_context"), _transfer),
     **dict.fromkeys(("b", "bl", "cbz", "cbnz"), _branch),
     **dict.fromkeys(("it", "cps", "mrs", "msr"), _immediates),
     **dict.fromkeys(("saturate", "saturate16"), _saturate),

@@ -24,6 +24,8 @@ _REGISTERS: dict[int, tuple[int, ...]] = {
 _VECTORS = {getattr(arm, f"ARM_REG_Q{i}"): S0 + 4 * i for i in range(8)}
 _SHIFTS = {getattr(arm, f"ARM_SFT_{kind.name}"): kind for kind in ShiftKind}
 _LANE_MOVES = {f"vmov.{sign}{bits}": bits for sign in ("", "s", "u") for bits in (8, 16)}
+_HALF_MOVES = {"vmov.f16": (0, 16), "vmovx.f16": (16, 16), "vins.f16": (16, 16)}  # as bit fields
+_CLEARED = _REGISTERS | {arm.ARM_REG_APSR: (APSR,), arm.ARM_REG_VPR: (VPR,)}
 _SLEEPS = {2: "wfe", 3: "wfi"}
 _SELECT_CONDITIONS = {"eq": 0, "vs": 6, "ge": 10, "gt": 12}
 _ALWAYS = 14
@@ -62,7 +64,7 @@ def decode(code: bytes) -> Instruction:
     try:
         if name[0] == "v" and (vector := _helium(found, code, name)):
             return vector
-        instruction = _typed(found, code, typed, _scalar_form(code, typed))
+        instruction = _typed(found, code, typed, _scalar_form(found, code, typed))
     except (KeyError, _Foreign):
         return Instruction(len(code), typed, forms.UNKNOWN, Feature.EXTENSIONS)
     if is_unpredictable(instruction, code):
@@ -116,7 +118,11 @@ def _float_bits(operand: Any) -> int:
     return int.from_bytes(struct.pack("<f", operand.fp), "little")
 
 
-def _scalar_form(code: bytes, name: str) -> Form:
+def _scalar_form(found: Any, code: bytes, name: str) -> Form:
+    if name in forms.CONTEXT_TRANSFERS and found.operands[0].reg == arm.ARM_REG_FPCXTNS:
+        return forms.CONTEXT_TRANSFERS[name]
+    if name == "vmov.f16" and found.operands[1].type != arm.ARM_OP_REG:
+        raise _Foreign
     if name in _LANE_MOVES or name == "vmov.f64":
         return forms.FORMS["vmov"]
     return forms.SPECIAL_MOVES.get((name, code[0] & 15)) or forms.FORMS[name]
@@ -127,6 +133,9 @@ def _typed(found: Any, code: bytes, name: str, form: Form) -> Instruction:
     instruction = Instruction(len(code), name, form, form.narrow_feature if narrow else form.feature)
     if form.roles == "*":
         _take_list(instruction, operands, found.writeback)
+    elif form.operation == "clear":
+        instruction.writes = register_set(each for operand in operands for each in _CLEARED[operand.reg])
+        instruction.sets_flags = bool(instruction.writes >> APSR & 1)
     elif name in _LANE_MOVES:
         _take_lane(instruction, operands)
     elif form.operation == "move":
@@ -167,7 +176,7 @@ def _take(instruction: Instruction, role: str, operand: Any) -> None:
     elif kind == arm.ARM_OP_REG and operand.reg == arm.ARM_REG_ZR and instruction.family is Family.SELECT:
         return
     elif role == "s":
-        if kind == arm.ARM_OP_REG and _registers(operand) != (FPSCR,):
+        if kind == arm.ARM_OP_REG and operand.reg not in (arm.ARM_REG_FPSCR, arm.ARM_REG_FPCXTNS):
             raise _Foreign
     elif kind != arm.ARM_OP_REG or role == "i":
         raise _Foreign
@@ -279,6 +288,8 @@ def _finish_other(instruction: Instruction, found: Any, code: bytes) -> None:
         instruction.sets_flags = operation == "msr" and code[2] <= _LAST_STATUS
     elif operation == "vmrs":
         instruction.sets_flags = instruction.d == APSR
+    elif instruction.name in _HALF_MOVES:
+        instruction.immediates = _HALF_MOVES[instruction.name]
     elif operation == "fsel":
         instruction.condition = _SELECT_CONDITIONS[instruction.name[4:6]]
     elif instruction.name == "hint" and instruction.immediates[0] in _SLEEPS:
@@ -311,7 +322,11 @@ def _find_registers(instruction: Instruction) -> None:
     elif operation in ("fcmp", "vmsr"):
         writes |= 1 << (VPR if "p0" in form.modes else FPSCR)
         reads |= writes if form.modes else 0  # it keeps the rest
-    elif operation == "vmrs":
+    elif operation == "load_context":
+        writes |= 1 << FPSCR
+    elif operation == "clear":
+        writes |= instruction.writes
+    elif operation in ("vmrs", "store_context"):
         reads |= 1 << (VPR if "p0" in form.modes else FPSCR)
     elif operation in ("mrs", "msr"):
         number = instruction.immediates[0]

@@ -213,6 +213,15 @@ def _armv8_1() -> None:
     # One lane of 16 bytes leaves no tail.
     _add("lctp", Family.SYSTEM, "", "do_loop", "tail", width=16, feature=Feature.HELIUM)
 
+    # Compilers end a secure entry function with these.
+    _add("clrm vscclrm", Family.SYSTEM, "", "clear", **v8_1)
+    # Half precision's moves, which compilers also use for integers.
+    half: _Fields = {"feature": Feature.HELIUM}
+    _add("vmov.f16 vmovx.f16", Family.FLOAT_MOVE, "dm", "extract", **half)
+    _add("vins.f16", Family.FLOAT_MOVE, "dm", "insert", updates=True, **half)
+    _add("vldr.16", Family.LOAD, "t@", "load_aligned", width=2, **half)
+    _add("vstr.16", Family.STORE, "t@", "store_aligned", width=2, **half)
+
     def shift(name: str, roles: str, modes: str) -> None:
         more: _Fields = {"feature": Feature.HELIUM, "updates": True, "writes_status": "saturate" in modes}
         _add(name, Family.LONG_SHIFT, roles, "long_shift", modes, width=8 if "h" in roles else 4, **more)
@@ -247,5 +256,10 @@ SPECIAL_MOVES = {
 }
 LOAD_P0 = Form(Family.LOAD, "t@", "load", Feature.HELIUM, modes=frozenset({"p0"}), is_vector=True)
 STORE_P0 = Form(Family.STORE, "t@", "store", Feature.HELIUM, modes=frozenset({"p0"}), is_vector=True)
+# Of FPCXTNS: the FPU's modes and status, which a secure entry function keeps on its stack.
+CONTEXT_TRANSFERS = {
+    "vldr": Form(Family.LOAD, "s@", "load_context", Feature.V8_1),
+    "vstr": Form(Family.STORE, "s@", "store_context", Feature.V8_1),
+}
 UNDEFINED = Form(Family.UNDEFINED, "", "undefined")
 UNKNOWN = Form(Family.UNKNOWN, "", "unknown", Feature.EXTENSIONS)

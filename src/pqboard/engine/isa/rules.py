@@ -26,7 +26,7 @@ def _has_reserved_bits(code: bytes) -> bool:
 
 def is_unpredictable(instruction: Instruction, code: bytes) -> bool:
     operation = instruction.form.operation
-    if _has_reserved_bits(code) and operation != "csel":  # which took one of them
+    if _has_reserved_bits(code) and operation not in ("csel", "long_shift"):  # which took one of them
         return True
     if instruction.address is not None:
         return _is_bad_transfer(instruction, code)
@@ -34,7 +34,7 @@ def is_unpredictable(instruction: Instruction, code: bytes) -> bool:
         may_name_pc = instruction.size == 2 and instruction.name in ("add", "mov")
         return instruction.name != "adr" and not (may_name_pc and not instruction.n == instruction.m == PC)
     if instruction.feature in (Feature.V8_1, Feature.HELIUM):
-        return _is_bad_in_armv8_1(instruction)
+        return _is_bad_in_armv8_1(instruction, code)
     if instruction.h is not None:
         return instruction.d == instruction.h
     if operation in ("insert", "extract"):
@@ -55,10 +55,14 @@ def is_unpredictable(instruction: Instruction, code: bytes) -> bool:
     return operation == "blx" and instruction.m is None  # to Arm code
 
 
-def _is_bad_in_armv8_1(instruction: Instruction) -> bool:
+def _is_bad_in_armv8_1(instruction: Instruction, code: bytes) -> bool:
     results = [each for each in (instruction.d, instruction.h) if each is not None]
     if SP in (*results, instruction.n, instruction.m) or len(set(results)) < len(results):
         return True
+    if instruction.name == "clrm":
+        return not instruction.writes or bool(instruction.writes >> SP & 1)
+    if instruction.name == "vscclrm":  # Capstone cuts a list that runs past s31
+        return code[2] != instruction.writes.bit_count() - 1
     if instruction.family is Family.LONG_SHIFT:
         return instruction.m in results
     return APSR in results or (instruction.condition or 0) >= _NEVER - 1
@@ -71,6 +75,8 @@ def _is_bad_transfer(instruction: Instruction, code: bytes) -> bool:
         return True
     if instruction.family in (Family.PRELOAD, Family.TABLE_BRANCH):
         return False
+    if instruction.feature is Feature.V8_1:  # the FPU's context
+        return address.base == PC
     if not moved or instruction.d in (PC, address.base, *moved):
         return True
     if instruction.feature in (Feature.BASELINE, Feature.V8):  # the exclusive and ordered ones

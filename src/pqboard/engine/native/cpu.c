@@ -53,3 +53,8 @@ void cpu_write(struct cpu *cpu, unsigned reg, uint32_t value)
     else if (reg == REG_VPR) cpu->state.r[CPU_VPR] = (value & VPR_P0) | (value >> 16 & 15) * 0x110000;
     else cpu->state.r[reg] = value;
 }
+
+void clear_registers(struct cpu *cpu, uint64_t registers)
+{
+    for (; registers; registers &= registers - 1) cpu_write(cpu, (unsigned)__builtin_ctzll(registers), 0);
+}

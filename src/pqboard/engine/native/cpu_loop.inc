@@ -103,6 +103,7 @@ void LOOP(struct cpu *cpu, uint64_t limit)
         ONE(ADD_PC), ONE(TABLE), ONE(LDR_PC), ONE(LDM_PC), ONE(IT), ONE(NOP), ONE(SLEEP), ONE(MRS), ONE(MSR),
         ONE(CPS), ONE(TT), ONE(VMRS), ONE(VMSR), [OP_FABS ... OP_FROM_HALF] = &&FLOAT,
         ONE(CSEL), ONE(DO_LOOP), ONE(WHILE_LOOP), ONE(LOOP_END), ONE(LONG_SHIFT), ONE(VECTOR), ONE(VECTOR_TRANSFER),
+        ONE(CLEAR), ONE(LOAD_CONTEXT), ONE(STORE_CONTEXT),
         ONE(TRAP), ONE(UNDEFINED), ONE(UNKNOWN), ONE(CONTINUE), [OP_WATCHED] = &&pause, [OP_RETURN] = &&pause,
     };
     struct cpu_state *const state = &cpu->state;
@@ -332,6 +333,19 @@ LOOP_END: {
 LONG_SHIFT: shift_long(r, op, &INSTRUCTION->lanes); NEXT;
 VECTOR: run_vector(r, op, &INSTRUCTION->lanes); NEXT;
 VECTOR_TRANSFER: UNLESS_HALTED((transfer_vector(cpu, op, budget, INSTRUCTION), 0)); NEXT;
+CLEAR: clear_registers(cpu, INSTRUCTION->writes); NEXT;
+LOAD_CONTEXT: {
+    uint32_t at = ALIGNED(N + op->imm, 4);
+    write_fpscr(cpu, LOAD(any_word, at) & ~APSR_NZCV);
+    WRITE_BACK;
+    NEXT;
+}
+STORE_CONTEXT: {
+    uint32_t at = ALIGNED(N + op->imm, 4);
+    STORE(any_word, at, (read_fpscr(cpu) & ~APSR_NZCV) | CONTEXT_IS_SECURE);
+    WRITE_BACK;
+    NEXT;
+}
 
 CONTINUE:
     if (ends_at_branches || unlikely(!op->step)) goto pause;

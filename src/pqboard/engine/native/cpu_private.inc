@@ -9,6 +9,7 @@
 #define APSR_NZCV 0xf0000000u
 #define FPSCR_WRITABLE 0xf7c0009fu
 #define FPSCR_OF_HELIUM 0x080f0000u /* QC, FZ16 and LTPSIZE */
+#define CONTEXT_IS_SECURE 0x80000000u /* SFPA, as FPCXTNS has it */
 
 /* These three happen in the middle of the instruction `op`, with `budget` left of its stretch. */
 PRIVATE uint32_t request(struct cpu *cpu, const struct op *op, uint64_t budget, int kind, uint32_t address,
@@ -24,6 +25,7 @@ PRIVATE void change_masks(uint32_t *r, unsigned bits);
 /* What an arithmetic operation leaves in r[d]. */
 PRIVATE uint32_t floating_point(uint32_t *r, const struct op *op, unsigned code);
 
+PRIVATE void clear_registers(struct cpu *cpu, uint64_t registers);
 PRIVATE void run_vector(uint32_t *r, const struct op *op, const struct lanes *lanes);
 PRIVATE void shift_long(uint32_t *r, const struct op *op, const struct lanes *lanes);
 PRIVATE void transfer_vector(struct cpu *cpu, const struct op *op, uint64_t budget, const struct instruction *instruction);

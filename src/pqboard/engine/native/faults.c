@@ -72,7 +72,7 @@ static void note_register_uses(struct injector *injector, int16_t *uses)
     case OP_UADD8: case OP_USUB8: case OP_UADD16: case OP_USUB16: case OP_SADD16: case OP_SSUB16:
         note_use(injector, &uses[TRACKED_GE], true);
         break;
-    case OP_LANES: case OP_SEL: case OP_MRS: case OP_MSR:
+    case OP_LANES: case OP_SEL: case OP_MRS: case OP_MSR: case OP_CLEAR:
         note_use(injector, &uses[TRACKED_GE], false);
         break;
     default:

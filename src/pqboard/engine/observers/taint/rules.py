@@ -10,6 +10,7 @@ from pqboard.engine.isa.instruction import Family, Instruction
 from pqboard.engine.isa.registers import APSR, DATA_REGISTERS, LR, PC, SP, members
 from pqboard.engine.observers.taint import arithmetic, armv8_1, transfers, vectors
 from pqboard.engine.observers.taint.steps import (
+    ADDRESS,
     CARRY,
     FP_FLAGS,
     FP_MODE,
@@ -29,9 +30,11 @@ from pqboard.engine.observers.taint.steps import (
     keep,
     lanes,
     leak,
+    load,
     mix,
     ones,
     spread,
+    store,
     write,
 )
 
@@ -48,6 +51,8 @@ def steps_of(instruction: Instruction, varies_with_operands: bool) -> Steps:
     """With `varies_with_operands`, a secret among them is a leak."""
     if instruction.form.is_vector:
         return vectors.vector_steps(instruction)
+    if instruction.form.operation in ("load_context", "store_context"):
+        return transfers.transfer(instruction) + _move_context(instruction)
     if instruction.address is not None:
         return transfers.transfer(instruction)
     rule = _BY_OPERATION.get(instruction.form.operation) or _BY_FAMILY.get(instruction.family, _mixing)
@@ -198,6 +203,16 @@ def _write_fpscr(instruction: Instruction) -> Steps:
     return [step for slot, bits in _FPSCR_BITS.items() for step in spread(source, bits) + write(slot)]
 
 
+def _move_context(instruction: Instruction) -> Steps:
+    """All of FPSCR but its flags, which a load clears."""
+    kept = {slot: bits for slot, bits in _FPSCR_BITS.items() if slot != FP_FLAGS}
+    if instruction.is_store:
+        value = [step for slot, bits in kept.items() for step in spread(slot, mask=bits)]
+        return value + spread(ADDRESS) + store(0, 4)
+    steps = load(0, 4) + spread(ADDRESS) + keep(RESULT) + write(FP_FLAGS)
+    return steps + [step for slot, bits in kept.items() for step in spread(RESULT, bits) + write(slot)]
+
+
 def _read_special(instruction: Instruction) -> Steps:
     (to,) = _named(instruction.d)
     if instruction.immediates[0] not in _WITH_APSR:
@@ -232,6 +247,7 @@ _BY_OPERATION: dict[str, _Rule] = {
     **dict.fromkeys(("rbit", *_BYTE_ORDERS), _reverse),
     **dict.fromkeys(("move", "move_pair"), _floating_move),
     **dict.fromkeys(("do_loop", "while_loop", "loop_end"), armv8_1.loop),
+    "clear": armv8_1.clear,
     "csel": _choose,
     "long_shift": _long_shift,
     "lanes": _lane_wise,
