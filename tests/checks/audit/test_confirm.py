@@ -32,6 +32,8 @@ int compare_derived(const u8 *k, const u8 *guess) {
 }
 void magic(const u8 *k) { if (k[5] == 0x5a) count_to(1); }
 void fixed_loop(const u8 *k) { count_to(3 + zero(k[0])); }
+APART void pick(u8 *to, const u8 *from, unsigned bit) { *to ^= (*to ^ *from) & -bit; }
+void equal_select(const u8 *k) { u8 one = 8, other = 8; pick(&one, &other, *k & 1); count_to(one); }
 int after_parting(const u8 *k) {
     for (unsigned i = 0; i < (k[0] & 7); i++) count_to(2 + zero(k[1]));
     count_to(5 + zero(k[1]));
@@ -102,8 +104,9 @@ def test_the_pair_is_saved_and_replayed_and_explains_the_addresses(program):
     ]
 
 
-def test_a_secret_that_cancels_stays_a_finding_but_unconfirmed(program):
-    result = program.audit("fixed_loop")
+@pytest.mark.parametrize("name", ["fixed_loop", "equal_select"])
+def test_a_secret_that_cancels_stays_a_finding_but_unconfirmed(program, name):
+    result = program.audit(name)
     assert (result.verdict, verdicts(result)) == ("finding", {("count_to", "branch", False)})
 
 
