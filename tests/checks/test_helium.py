@@ -2,6 +2,7 @@
 
 import pytest
 from support.audits import SECRET, Program, kinds
+from support.compile import needs_paper_gcc
 from support.targets import assembly
 
 import pqboard
@@ -214,3 +215,35 @@ def test_faults_find_a_comparison_that_is_made_once(program, model):
     hit = {each.details["instruction"].split(".")[0] for each in once.findings if each.kind == "bypass"}
     assert any(each.startswith("v") for each in hit)
     assert twice.verdict == "pass"
+
+
+VECTORISED = """
+#include <stdint.h>
+void look_up(const uint8_t *restrict key, const uint32_t *restrict table, uint32_t *restrict out) {
+    for (int i = 0; i < 64; i++) out[i] = table[key[i] & 127];
+}
+void reduce(const int16_t *restrict key, const int16_t *restrict table, int16_t *restrict out) {
+    for (int i = 0; i < 64; i++) out[i] = (int16_t)(key[i] + (key[i] >> 15 & 3329) - table[i]);
+}
+"""
+
+
+@pytest.mark.parametrize("compiler", ["gcc", "clang"])
+def test_what_a_compiler_vectorises_gets_a_verdict(tmp_path, compiler):
+    if compiler == "gcc":
+        needs_paper_gcc()
+    (tmp_path / "loops.c").write_text(VECTORISED)
+    args = KEYED.replace("bytes = 16", "bytes = 256")
+    functions = "".join(f'[[function]]\nname = "{name}"\nargs = [{args}]\n' for name in ("look_up", "reduce"))
+    flags = 'flags = ["-mcpu=cortex-m55", "-mfloat-abi=hard", "-O3"]'
+    (tmp_path / "loops.toml").write_text(
+        f'sources = ["loops.c"]\ncompiler = "{compiler}"\n{flags}\n{functions}'
+    )
+    target = pqboard.load_target(tmp_path / "loops.toml")
+    leaky, clean = pqboard.audit(target, seed=1).results
+    assert (kinds(leaky), clean.verdict) == (["address"], "pass")
+    assert all(each.confirmed for each in leaky.findings)
+    code, start = Machine(target.elf).code, target.elf.symbol("reduce")
+    assert any(
+        code.instruction(pc).form.is_vector for pc in range(start.address, start.address + start.size, 2)
+    )

@@ -110,3 +110,26 @@ def test_they_keep_to_their_budgets_and_pass_the_audit(config):
         assert costs[f"gf{bits}_mul"] <= multiplying
         assert costs[f"gf{bits}_sqr"] <= squaring
     assert {each.fields["core"] for each in report.results} == {"m55" if config == "helium" else "m33"}
+
+
+@pytest.mark.parametrize(("config", "cpu"), [("helium", "m55"), ("scalar", "m4")])
+def test_a_users_firmware_links_the_library(tmp_path, config, cpu):
+    flags = [f"-mcpu=cortex-{cpu}", "-mfloat-abi=softfp"]
+    pqboard.library("gf2n", config, out=tmp_path, flags=flags)
+    (tmp_path / "cube.c").write_text(
+        '#include "gf2n.h"\n'
+        "void cube(uint8_t *out, const uint8_t *a) { gf128_sqr(out, a); gf128_mul(out, out, a); }"
+    )
+    a = 3**80
+    given, cubed = (each.to_bytes(16, "little").hex() for each in (a, product(product(a, a, 128), a, 128)))
+    (tmp_path / "cube.toml").write_text(f"""
+        sources = ["cube.c", "libgf2n.a"]
+        flags = {flags}
+        [[function]]
+        name = "cube"
+        args = [
+            {{ name = "out", role = "output", bytes = 16, equals = {{ hex = "{cubed}" }} }},
+            {{ name = "a", role = "secret", hex = "{given}" }},
+        ]""")
+    (result,) = pqboard.audit(tmp_path / "cube.toml", seed=1).results
+    assert (result.verdict, result.fields["core"]) == ("pass", cpu)

@@ -1,10 +1,12 @@
-"""Writing ML-KEM or ML-DSA out for a user's own firmware."""
+"""Writing a library out for a user's own firmware."""
 
 from collections.abc import Sequence
 from pathlib import Path
 
+from pqboard.schemes import gf2n
+from pqboard.schemes.library import Library
 from pqboard.schemes.registry import config_name, scheme_of
-from pqboard.schemes.standards.sets import SETS, library_of, standard_set
+from pqboard.schemes.standards.sets import SETS
 from pqboard.support.errors import InputError
 from pqboard.support.files import StrPath, require_writable, user_path, write_atomic
 
@@ -21,17 +23,16 @@ def library(
     """Write an archive and its one header, such as libmlkem.a and mlkem.h, into the folder `out`.
 
     Returns their paths. The archive is for a Cortex-M33 with the hard-float ABI, unless `flags`, which are
-    the compiler's, say otherwise. The firmware that links it provides `randombytes`.
+    the compiler's, say otherwise. Firmware that links ML-KEM or ML-DSA provides `randombytes`.
     """
-    params = standard_set(set_name)
-    if params is None:
-        scheme_of(set_name)
-        raise InputError(f"{set_name} is not offered as a library; {', '.join(SETS)} are")
+    source, name, offered = scheme_of(set_name), set_name.lower(), [*SETS, *gf2n.LIBRARY.sets]
+    if name not in offered or not isinstance(source, Library):
+        raise InputError(f"{set_name} is not offered as a library; {', '.join(offered)} are")
     if isinstance(flags, str):
         raise InputError('flags must be a list, as in ["-mfloat-abi=soft"]')
-    source, folder, chosen = library_of(params), user_path(out), config_name(set_name, config)
-    source.require(params.name, chosen, {})
-    archive = source.archive(params.name, chosen, compiler, optimize, flags)
+    folder, chosen = user_path(out), config_name(set_name, config)
+    source.require(name, chosen, {})
+    archive = source.archive(name, chosen, compiler, optimize, flags)
     try:
         folder.mkdir(parents=True, exist_ok=True)
     except OSError as error:
@@ -40,5 +41,5 @@ def library(
     for path in paths:
         require_writable(path)
     write_atomic(paths[0], archive.read_bytes())
-    write_atomic(paths[1], source.header(params.name))
+    write_atomic(paths[1], source.header(name))
     return paths

@@ -18,7 +18,7 @@ COMMANDS = {
     "demo": "boot the board; a scheme's three operations and a tampered input, with their costs",
     "doctor": "find Renode and the compilers, and say how to get what is missing",
     "build": "build a firmware image",
-    "library": "write ML-KEM or ML-DSA as an archive and a header, for your own firmware",
+    "library": "write ML-KEM, ML-DSA or gf2n as an archive and a header, for your own firmware",
     "keygen": "write a key pair",
     "encrypt": "encrypt one message",
     "decrypt": "decrypt one ciphertext",

@@ -19,7 +19,7 @@ _HELIUM = (
     *(Rule(families, _SLOTHY, when=Fact.VECTOR, leaves=mark) for families, mark in _UNITS.items()),
     *(Rule(families, _SLOTHY, when=Fact.VECTOR | mark, cycles=1) for families, mark in _UNITS.items()),
     # The processor remembers where a low-overhead loop ends, so its branch is free.
-    Rule((Family.BRANCH,), _SLOTHY, when=Fact.ENDS_LOOP | Fact.TAKEN, cycles=-2),
+    Rule((Family.BRANCH,), "an estimate", when=Fact.ENDS_LOOP | Fact.TAKEN, cycles=-2),
 )
 
 M55 = replace(
