@@ -14,13 +14,13 @@ static inline exact extended(uint64_t value, unsigned bits, bool is_signed)
 static inline exact lane(const uint32_t *words, unsigned index, unsigned width, bool is_signed)
 {
     uint64_t value = 0;
-    for (unsigned k = 0; k < width; k++) value |= (uint64_t)((const uint8_t *)words)[index * width + k] << 8 * k;
+    __builtin_memcpy(&value, (const uint8_t *)words + index * width, width);
     return extended(value, 8 * width, is_signed);
 }
 
 static inline void set_lane(uint32_t *words, unsigned index, unsigned width, exact value)
 {
-    for (unsigned k = 0; k < width; k++) ((uint8_t *)words)[index * width + k] = (uint8_t)(value >> 8 * k);
+    __builtin_memcpy((uint8_t *)words + index * width, &value, width);
 }
 
 static inline exact times_power_of_two(exact value, unsigned bits) { return (exact)((unsigned __int128)value << bits); }
@@ -65,29 +65,18 @@ static inline exact extreme(const struct lanes *v, exact x, exact y)
     return (x > y) == (v->function == VECTOR_MAX) ? x : y;
 }
 
-static inline exact carryless(uint32_t x, uint32_t y)
-{
-    uint32_t value = 0;
-    for (; y; y >>= 1, x <<= 1) value ^= y & 1 ? x : 0;
-    return value;
-}
-
 /* `index` is that of the sources' lanes. `d` is the result as it was. */
-static inline exact lane_result(const struct lanes *v, const vector d, const vector n, const vector m, unsigned index)
+__attribute__((always_inline)) static inline exact lane_result(const struct lanes *v, unsigned width, const vector d,
+                                                               const vector n, const vector m, unsigned index)
 {
     uint32_t modes = v->modes;
-    unsigned width = v->width, bits = 8 * width;
+    unsigned bits = 8 * width;
     bool is_signed = modes & LANES_SIGNED, subtracts = modes & LANES_SUBTRACT, exchanges = modes & LANES_EXCHANGE;
     exact x = lane(n, index, width, is_signed), y = lane(m, index ^ exchanges, width, is_signed);
     exact old = lane(d, index, width, is_signed);
     exact factor = modes & LANES_SWAP ? old : y, addend = modes & LANES_SWAP ? y : modes & LANES_ACCUMULATE ? old : 0;
     int amount = subtracts ? -(int8_t)y : (int8_t)y;
     switch (v->function) {
-    case VECTOR_AND: return x & y;
-    case VECTOR_BIC: return x & ~y;
-    case VECTOR_ORR: return x | y;
-    case VECTOR_ORN: return x | ~y;
-    case VECTOR_EOR: return x ^ y;
     case VECTOR_ADD: return sum(x, y, exchanges ? index % 2 == (v->constant == 270) : subtracts, modes);
     case VECTOR_MAX: case VECTOR_MIN: return extreme(v, x, y);
     case VECTOR_MULTIPLY: return times_power_of_two(product(x, factor), !!(modes & LANES_DOUBLE)) + addend;
@@ -97,7 +86,6 @@ static inline exact lane_result(const struct lanes *v, const vector d, const vec
         exact other = product(lane(n, index ^ 1, width, true), lane(m, index ^ !exchanges, width, true));
         return high_half(sum(product(x, y), other, subtracts, 0), 0, bits, modes);
     }
-    case VECTOR_CARRYLESS: return carryless((uint32_t)x, (uint32_t)y);
     case VECTOR_SHIFT: return shifted(x, amount, modes & LANES_ROUND);
     case VECTOR_INSERT: return shifted(x, amount, false) | (old & ~shifted(extended(~0ull, bits, false), amount, false));
     case VECTOR_LEADING: return (int)bits - is_signed - bit_length((uint32_t)(y < 0 ? ~y : y), false);

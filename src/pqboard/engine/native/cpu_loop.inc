@@ -332,7 +332,9 @@ LOOP_END: {
 }
 LONG_SHIFT: shift_long(r, op, &INSTRUCTION->lanes); NEXT;
 VECTOR: run_vector(r, op, &INSTRUCTION->lanes); NEXT;
-VECTOR_TRANSFER: UNLESS_HALTED((transfer_vector(cpu, op, budget, INSTRUCTION), 0)); NEXT;
+VECTOR_TRANSFER:
+    UNLESS_HALTED((transfer_vector(cpu, op, budget, INSTRUCTION, INSTRUCTION->kind & IS_LOAD ? loads : stores), 0));
+    NEXT;
 CLEAR: clear_registers(cpu, INSTRUCTION->writes); NEXT;
 LOAD_CONTEXT: {
     uint32_t at = ALIGNED(N + op->imm, 4);

@@ -28,7 +28,8 @@ PRIVATE uint32_t floating_point(uint32_t *r, const struct op *op, unsigned code)
 PRIVATE void clear_registers(struct cpu *cpu, uint64_t registers);
 PRIVATE void run_vector(uint32_t *r, const struct op *op, const struct lanes *lanes);
 PRIVATE void shift_long(uint32_t *r, const struct op *op, const struct lanes *lanes);
-PRIVATE void transfer_vector(struct cpu *cpu, const struct op *op, uint64_t budget, const struct instruction *instruction);
+PRIVATE void transfer_vector(struct cpu *cpu, const struct op *op, uint64_t budget, const struct instruction *instruction,
+                             const struct tlb *tlb);
 
 static inline uint32_t read_fpscr(const struct cpu *cpu)
 {

@@ -2,23 +2,55 @@
 #include "cpu_private.inc"
 #include "cpu_lanes.inc"
 
+#define EACH_WORD(value) for (unsigned k = 0; k < 4; k++) d[k] = (value)
+
 static void write_lanes(uint32_t *to, const vector value, uint32_t active)
 {
     for (unsigned k = 0; k < 4; k++) to[k] ^= (to[k] ^ value[k]) & bytes_of(active, k);
 }
 
-static void lane_by_lane(uint32_t *r, const struct lanes *v, const vector n, const vector m, uint32_t active, vector d)
+/* `from` is the width of the sources' lanes, and `width` that of the result's. Both are constants once inlined. */
+__attribute__((always_inline)) static inline void each_lane(uint32_t *r, const struct lanes *v, const vector n,
+                                                            const vector m, uint32_t active, vector d, unsigned from,
+                                                            unsigned width)
 {
-    bool widens = v->modes & LANES_WIDEN, narrows = v->modes & LANES_NARROW, is_top = v->modes & LANES_TOP;
-    unsigned width = (unsigned)v->width << widens >> narrows;
-    for (unsigned k = 0; k < VECTOR_BYTES / ((unsigned)v->width << widens); k++) {
+    bool widens = width > from, narrows = width < from, is_top = v->modes & LANES_TOP;
+    for (unsigned k = 0; k < VECTOR_BYTES / (widens ? width : from); k++) {
         unsigned to = narrows ? 2 * k + is_top : k;
-        exact value = lane_result(v, &r[v->qd], n, m, widens ? 2 * k + is_top : k);
+        exact value = lane_result(v, from, &r[v->qd], n, m, widens ? 2 * k + is_top : k);
         exact kept = v->modes & LANES_SATURATE ? saturated(value, 8 * width, v->modes) : value;
         if (kept != value && active >> (to * width + (widens && is_top && width == 4 ? 2 : 0)) & (width == 8 ? 0x11 : 1))
             r[CPU_FPSCR] |= FPSCR_QC;
         set_lane(d, to, width, kept);
     }
+}
+
+static void lane_by_lane(uint32_t *r, const struct lanes *v, const vector n, const vector m, uint32_t active, vector d)
+{
+    unsigned width = (unsigned)v->width << !!(v->modes & LANES_WIDEN) >> !!(v->modes & LANES_NARROW);
+    if (width != v->width) each_lane(r, v, n, m, active, d, v->width, width);
+    else if (width == 1) each_lane(r, v, n, m, active, d, 1, 1);
+    else if (width == 2) each_lane(r, v, n, m, active, d, 2, 2);
+    else each_lane(r, v, n, m, active, d, 4, 4);
+}
+
+/* Of the bottom or the top half of each pair of lanes. */
+static void multiply_carryless(const struct lanes *v, const vector n, const vector m, vector d)
+{
+    unsigned bits = 8u * v->width, lowest = v->modes & LANES_TOP ? bits : 0;
+    uint32_t ones = v->width == 1 ? 0x00010001 : 1, half = (ones << bits) - ones;
+    __builtin_memset(d, 0, VECTOR_BYTES);
+    for (unsigned bit = 0; bit < bits; bit++)
+        for (unsigned k = 0; k < 4; k++) {
+            uint32_t chosen = m[k] >> (lowest + bit) & ones;
+            d[k] ^= (n[k] >> lowest & half & ((chosen << bits) - chosen)) << bit;
+        }
+}
+
+static void fill(vector m, uint64_t value, unsigned width)
+{
+    for (unsigned bits = 8 * width; bits < 64; bits *= 2) value = (value & ((1ull << bits) - 1)) * ((1ull << bits) + 1);
+    m[0] = m[2] = (uint32_t)value, m[1] = m[3] = (uint32_t)(value >> 32);
 }
 
 static void reduce(uint32_t *r, const struct op *op, const struct lanes *v, const vector n, const vector m, uint32_t active)
@@ -92,9 +124,15 @@ void run_vector(uint32_t *r, const struct op *op, const struct lanes *v)
     vector n = {0}, m, d;
     if (v->qn) __builtin_memcpy(n, &r[v->qn], sizeof n);
     if (v->qm) __builtin_memcpy(m, &r[v->qm], sizeof m);
-    else for (unsigned k = 0; k < VECTOR_BYTES / v->width; k++) set_lane(m, k, v->width, v->constant | r[op->m]);
+    else fill(m, v->constant | r[op->m], v->width);
     __builtin_memcpy(d, &r[v->qd], sizeof d);
     switch (v->function) {
+    case VECTOR_AND: EACH_WORD(n[k] & m[k]); break;
+    case VECTOR_BIC: EACH_WORD(n[k] & ~m[k]); break;
+    case VECTOR_ORR: EACH_WORD(n[k] | m[k]); break;
+    case VECTOR_ORN: EACH_WORD(n[k] | ~m[k]); break;
+    case VECTOR_EOR: EACH_WORD(n[k] ^ m[k]); break;
+    case VECTOR_CARRYLESS: multiply_carryless(v, n, m, d); break;
     case VECTOR_SELECT: __builtin_memcpy(d, m, sizeof d), write_lanes(d, n, r[CPU_VPR]); break;
     case VECTOR_COUNT: count(r, op, v, d); break;
     case VECTOR_ADD_WITH_CARRY: add_with_carry(r, v, n, m, active, d); break;
@@ -111,7 +149,19 @@ void run_vector(uint32_t *r, const struct op *op, const struct lanes *v)
     advance_block(r, v);
 }
 
-void transfer_vector(struct cpu *cpu, const struct op *op, uint64_t budget, const struct instruction *i)
+/* All 16 bytes at once, if they lie side by side in a page that `tlb` has. */
+static bool transfer_whole(uint32_t *r, const struct instruction *i, const struct tlb *tlb)
+{
+    const struct lanes *v = &i->lanes;
+    uint32_t at = r[i->access.base] + i->access.offset, entry = at / PAGE_BYTES % TLB_ENTRIES;
+    if (v->qm || !is_predicated(v) || v->size != v->width || at % v->size || predicate(r) != WHOLE_VECTOR) return false;
+    if (tlb->tags[entry] != ((at + VECTOR_BYTES - 1) | (PAGE_BYTES - 1))) return false;
+    if (i->kind & IS_LOAD) __builtin_memcpy(&r[v->qd], tlb->pages[entry] + at % PAGE_BYTES, VECTOR_BYTES);
+    else __builtin_memcpy(tlb->pages[entry] + at % PAGE_BYTES, &r[v->qd], VECTOR_BYTES);
+    return true;
+}
+
+static void transfer_lanes(struct cpu *cpu, const struct op *op, uint64_t budget, const struct instruction *i)
 {
     const struct lanes *v = &i->lanes;
     uint32_t *r = cpu->state.r;
@@ -132,6 +182,15 @@ void transfer_vector(struct cpu *cpu, const struct op *op, uint64_t budget, cons
             set_lane(r, unit->place / unit->width, unit->width, value);
         }
     }
+}
+
+void transfer_vector(struct cpu *cpu, const struct op *op, uint64_t budget, const struct instruction *i,
+                     const struct tlb *tlb)
+{
+    const struct lanes *v = &i->lanes;
+    uint32_t *r = cpu->state.r;
+    if (!transfer_whole(r, i, tlb)) transfer_lanes(cpu, op, budget, i);
+    if (cpu->halt) return;
     if (i->access.base != CPU_ZERO) r[i->access.base] += (uint32_t)op->step;
     else for (unsigned k = 0; k < 4; k += v->width / 4u) r[v->qm + k] += (uint32_t)op->step;
     if (is_predicated(v)) advance_block(r, v);
