@@ -1,6 +1,6 @@
 """An operation's inputs: bytes or files, checked before any board starts; and the coins of a seed."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
 from pqboard.schemes.standards.sets import NOUNS, StandardSet, set_with_key
@@ -60,11 +60,20 @@ def _hint(data: bytes, expected: int) -> str:
     digits = data.strip()
     if len(digits) == 2 * expected and not digits.strip(b"0123456789abcdefABCDEF"):
         return "; it looks like hex, but must be raw bytes"
-    return likely_form(data)
+    return _likely_form(data)
 
 
-def likely_form(data: bytes) -> str:
-    """The tail of a message about bytes that are not the key that was wanted."""
+def no_set_fits(key: Loaded, kind: str, lengths: Mapping[str, int]) -> InputError:
+    """For a `pk` or an `sk` that was to name its set, and has none of these sets' lengths."""
+    listed = ", ".join(f"{length} for {name}" for name, length in lengths.items())
+    hints = [_hint(key.data, length) for length in lengths.values()]
+    place = "" if key.path is None else f"{key.path}: "
+    return InputError(
+        f"{place}found {len(key.data)} bytes, but {NOUNS[kind]} has {listed}{max(hints, key=len)}"
+    )
+
+
+def _likely_form(data: bytes) -> str:
     is_der = data[:2] == b"\x30\x82" and int.from_bytes(data[2:4]) + 4 == len(data)
     if is_der or data.lstrip().startswith(b"-----BEGIN"):
         return f"; it looks like {'DER' if is_der else 'PEM'}, but must be raw bytes"

@@ -61,10 +61,12 @@ class StandardRun:
 
     def _result(self, place: str, config: str | None, findings: list[Finding]) -> Result:
         count, stopped = len(self), sum(case.stops_at_a_length for case in self.cases)
-        skipped = [f"{each.group} ({each.count:,} tests): {each.reason}" for each in self.skipped]
+        skipped = [f"{each.group} ({_tests(each.count)}): {each.reason}" for each in self.skipped]
         remarks = [f"skipped {each}" for each in (*skipped, *self.left_out)]
         if stopped:
-            remarks.append(f"{stopped:,} of them have an input of the wrong length, which the client refuses")
+            remarks.append(
+                f"{_tests(stopped)} stopped at an input of the wrong length, before any computation"
+            )
         params = None if self.firmware is None else self.firmware.params
         matches = Matches(
             set=params.name if params else None,
@@ -79,7 +81,7 @@ class StandardRun:
         )
         unseen = None
         if self.skipped:
-            unseen = f"{sum(each.count for each in self.skipped):,} tests could not be run"
+            unseen = f"{_tests(sum(each.count for each in self.skipped))} could not be run"
         elif stopped == count:
             unseen = "nothing was computed: every test has an input of the wrong length"
         return Result("kat", self.path, to_fields(matches), findings, unseen)
@@ -126,6 +128,9 @@ def _left_out(vectors: StandardVectors, chosen: str) -> tuple[str, ...]:
         if params.name != chosen:
             groups.setdefault(params.name, Counter())[group] += count
     return tuple(
-        f"{'; '.join(counts)} ({counts.total():,} tests): they are for {name}"
-        for name, counts in groups.items()
+        f"{'; '.join(counts)} ({_tests(counts.total())}): for {name}" for name, counts in groups.items()
     )
+
+
+def _tests(count: int) -> str:
+    return "1 test" if count == 1 else f"{count:,} tests"

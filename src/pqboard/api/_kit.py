@@ -6,7 +6,9 @@ from functools import partial
 from pqboard.checks.runner import TimedCall
 from pqboard.schemes.rblwe.client import Client
 from pqboard.schemes.registry import builtin_target
+from pqboard.schemes.standards.client import StandardClient
 from pqboard.support.errors import Inconclusive, InputError
+from pqboard.support.progress import note
 from pqboard.target.model import Function, Target
 
 _COMMANDS: dict[str, Callable[[Client, Mapping[str, bytes]], object]] = {
@@ -16,9 +18,28 @@ _COMMANDS: dict[str, Callable[[Client, Mapping[str, bytes]], object]] = {
     "rblwe_decrypt_shared": lambda client, values: client.decrypt(values["sk"], values["ct"]),
     "poly_mul_binary": lambda client, values: client.multiply(values["a"], values["bits"]),
 }
+# These take the C function's arguments, in order.
+_STANDARD_COMMANDS: dict[str, Callable[[StandardClient, list[bytes]], object]] = {
+    "crypto_kem_keypair": lambda client, _: client.keygen(),
+    "crypto_kem_enc": lambda client, args: client.encapsulate(args[2]),
+    "crypto_kem_dec": lambda client, args: client.decapsulate(args[2], args[1]),
+    "crypto_sign_keypair": lambda client, _: client.keygen(),
+    "crypto_sign_signature_ctx": lambda client, args: client.sign(
+        args[6], _cut(*args[2:4]), _cut(*args[4:6])
+    ),
+    "crypto_sign_verify_ctx": lambda client, args: client.verify(
+        args[6], _cut(*args[2:4]), _cut(*args[0:2]), _cut(*args[4:6])
+    ),
+}
+
+AnyClient = Client | StandardClient
 
 
-def kit_target(client: Client, wanted: object) -> Target:
+def _cut(buffer: bytes, length: bytes) -> bytes:
+    return buffer[: int.from_bytes(length, "little")]
+
+
+def kit_target(client: AnyClient, wanted: object) -> Target:
     """The built-in target of the firmware that the kit runs, which must be `wanted` if that is given."""
     running = {"set": client.info.params.name, "config": client.info.config}
     if wanted is None:
@@ -31,21 +52,33 @@ def kit_target(client: Client, wanted: object) -> Target:
     return wanted
 
 
-def is_on_kit(function: Function) -> bool:
-    return function.symbol in _COMMANDS
+def is_on_kit(client: AnyClient, function: Function) -> bool:
+    return function.symbol in (_COMMANDS if isinstance(client, Client) else _STANDARD_COMMANDS)
 
 
-def timed_call(client: Client, function: Function) -> TimedCall:
-    if not is_on_kit(function):
+def timed_call(client: AnyClient, function: Function) -> TimedCall:
+    if not is_on_kit(client, function):
         raise Inconclusive(f"the UART protocol has no command that times {function.symbol}")
     return partial(_time, client, function)
 
 
-def _time(client: Client, function: Function, values: Mapping[str, bytes]) -> int:
-    is_prefetched = any(step.symbol == "rblwe_prefetch" for step in function.prepare)
+def _time(client: AnyClient, function: Function, values: Mapping[str, bytes]) -> int:
+    is_prefetched = any(step.symbol in ("rblwe_prefetch", "entropy_prefetch") for step in function.prepare)
     (client.prefetch if is_prefetched else client.discard)()
-    _COMMANDS[function.symbol](client, values)
+    if isinstance(client, Client):
+        _COMMANDS[function.symbol](client, values)
+    else:
+        _STANDARD_COMMANDS[function.symbol](client, [values[each.name] for each in function.args])
     return client.last.dwt
+
+
+def names_on_kit(client: AnyClient, target: Target, check: str) -> list[str]:
+    """The functions that list `check`, less those that the kit cannot call."""
+    listed = target.select(check)
+    for each in listed:
+        if not is_on_kit(client, each):
+            note(f"leaving out {each.name}: the UART protocol has no command for it")
+    return [each.name for each in listed if is_on_kit(client, each)]
 
 
 def require_own_core(core: str | None) -> None:

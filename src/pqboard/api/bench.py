@@ -11,7 +11,7 @@ from pqboard.checks.description import Request
 from pqboard.checks.runner import joined
 from pqboard.results.model import Report
 from pqboard.results.saved import as_baseline
-from pqboard.schemes.rblwe.client import Client
+from pqboard.schemes.clients import open_client
 from pqboard.support.files import StrPath
 from pqboard.support.seeds import resolve_seed
 from pqboard.support.workers import Workers
@@ -48,6 +48,8 @@ def bench(
 
 
 def _on_kit(port: str, target: TargetLike, names: Sequence[str], seed: int, options: Options) -> Report:
-    with Client(port) as client:
-        request = Request(_kit.kit_target(client, target), names, seed, baseline=options.baseline)
+    with open_client(port) as client:
+        chosen = _kit.kit_target(client, target)
+        names = names or _kit.names_on_kit(client, chosen, "bench")
+        request = Request(chosen, names, seed, baseline=options.baseline)
         return run_on_kit(request, options, partial(_kit.timed_call, client))

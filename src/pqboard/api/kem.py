@@ -3,10 +3,11 @@
 from collections.abc import Mapping
 from functools import partial
 
-from pqboard.api._inputs import Loaded, checked, load, standard_coins
+from pqboard.api._inputs import Loaded, checked, load, no_set_fits, standard_coins
 from pqboard.api.device import Device, Firmware, On
+from pqboard.schemes.rblwe.params import parameter_set
 from pqboard.schemes.registry import DEFAULT_SET
-from pqboard.schemes.standards.sets import check_public_key, set_with_key, standard_set
+from pqboard.schemes.standards.sets import SETS, check_public_key, set_with_key, standard_set
 from pqboard.support.errors import InputError
 from pqboard.support.files import StrPath
 from pqboard.support.seeds import resolve_seed, seeded_bytes
@@ -24,7 +25,7 @@ def encaps(
 ) -> tuple[bytes, bytes]:
     """A ciphertext and its shared secret. `pk` is bytes, or the path of a file of them.
 
-    With no `set_name`, the key's length picks a set of ML-KEM; failing that, it is n256q256.
+    With no `set_name`, the key's length picks n256q256 or a set of ML-KEM.
     """
     with Device(on, port, slots) as device:
         given = load(pk)
@@ -79,8 +80,14 @@ def decaps(
 def _set_name(chosen: str | None, kind: str, key: Loaded) -> str:
     if chosen is not None:
         return chosen
-    params = set_with_key(kind, len(key.data))
-    return DEFAULT_SET if params is None else params.name
+    if params := set_with_key(kind, len(key.data)):
+        return params.name
+    usual = getattr(parameter_set(DEFAULT_SET).sizes("cca"), kind)
+    if len(key.data) != usual:
+        kems = {each.name: each.sizes[kind] for each in SETS.values() if each.is_kem}
+        error = no_set_fits(key, kind, {DEFAULT_SET: usual, **kems})
+        raise InputError(f"{error}; RBLWE's other sets need --set")
+    return DEFAULT_SET
 
 
 def _with_kem(device: Device, set_name: str, config: str | None) -> Firmware:

@@ -2,11 +2,11 @@
 
 from collections.abc import Mapping
 
-from pqboard.api._inputs import Loaded, checked, likely_form, load, standard_coins
+from pqboard.api._inputs import Loaded, checked, load, no_set_fits, standard_coins
 from pqboard.api.device import Device, On
 from pqboard.schemes.registry import scheme_of
 from pqboard.schemes.standards.messages import check_context
-from pqboard.schemes.standards.sets import NOUNS, SETS, StandardSet, set_with_key, standard_set
+from pqboard.schemes.standards.sets import SETS, StandardSet, set_with_key, standard_set
 from pqboard.support.errors import InputError
 from pqboard.support.files import StrPath
 
@@ -82,11 +82,7 @@ def _signer(set_name: str | None, kind: str, key: Loaded, operation: str) -> Sta
         return params
     params = set_with_key(kind, len(key.data))
     if params is None or params.is_kem:
-        lengths = ", ".join(f"{each.sizes[kind]} for {each.name}" for each in _SIGNERS)
-        place = "" if key.path is None else f"{key.path}: "
-        raise InputError(
-            f"{place}found {len(key.data)} bytes, but {NOUNS[kind]} has {lengths}{likely_form(key.data)}"
-        )
+        raise no_set_fits(key, kind, {each.name: each.sizes[kind] for each in _SIGNERS})
     return params
 
 

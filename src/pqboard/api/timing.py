@@ -10,9 +10,8 @@ from pqboard.checks.timing.options import Options
 from pqboard.checks.timing.run import run, run_on_kit
 from pqboard.results.model import Report
 from pqboard.results.saved import as_baseline
-from pqboard.schemes.rblwe.client import Client
+from pqboard.schemes.clients import open_client
 from pqboard.support.files import StrPath
-from pqboard.support.progress import note
 from pqboard.support.seeds import resolve_seed
 
 
@@ -46,14 +45,9 @@ def timing(
 def _on_kit(
     port: str, target: TargetLike, names: Sequence[str], seed: int, options: Options, baseline: Report | None
 ) -> Report:
-    with Client(port) as client:
+    with open_client(port) as client:
         chosen = _kit.kit_target(client, target)
-        if not names:
-            listed = chosen.select("timing")
-            names = [each.name for each in listed if _kit.is_on_kit(each)]
-            for each in listed:
-                if each.name not in names:
-                    note(f"leaving out {each.name}: the UART protocol has no command for it")
+        names = names or _kit.names_on_kit(client, chosen, "timing")
         return run_on_kit(
             Request(chosen, names, seed, baseline=baseline), options, partial(_kit.timed_call, client)
         )

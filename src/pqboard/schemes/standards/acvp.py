@@ -7,7 +7,13 @@ from pqboard.schemes.standards.entries import Entry, at, read_group
 from pqboard.schemes.standards.sets import StandardSet
 from pqboard.support.errors import InputError
 
-_ANSWERS = {"keygen": ("ek", "pk"), "encapdecap": ("k", "testPassed"), "siggen": ("signature",)}
+# By mode: a test with none of these has no answer.
+_ANSWERS = {
+    "keygen": ("ek", "pk"),
+    "encapdecap": ("k", "testPassed"),
+    "siggen": ("signature",),
+    "sigver": ("testPassed",),
+}
 
 
 def vector_sets(document: object) -> list[Entry]:
@@ -20,13 +26,14 @@ def vector_sets(document: object) -> list[Entry]:
 
 def lacks_answers(sets: list[Entry]) -> bool:
     """Whether this is a prompt."""
-    return not any(
-        key in test
+    answered = [
+        any(key in test for key in _ANSWERS[mode])
         for each in sets
+        if (mode := each.word("mode", "")) in _ANSWERS
         for group in each.children("testGroups")
         for test in group.children("tests")
-        for key in _ANSWERS.get(each.word("mode", ""), ("testPassed",))
-    ) and not lacks_questions(sets)
+    ]
+    return bool(answered) and not any(answered)
 
 
 def lacks_questions(sets: list[Entry]) -> bool:

@@ -14,7 +14,7 @@ from pqboard.support.errors import InputError
 from pqboard.support.files import read_text, user_path
 
 _PROMPT, _RESULTS = "prompt", "expectedResults"
-_JSON = re.compile(r"\s*(\{|\[\s*[{\]])")
+_JSON = re.compile(r'\A\s*(\{|\[\s*[{\]])|"testGroups"')
 _ONLY_NISTS = re.compile(r"^[ \t]*(seed|d|z|xi|ss|sm)[ \t]*=", re.IGNORECASE | re.MULTILINE)
 _ONLY_RBLWES = re.compile(r"^[ \t]*\[[ \t]*scheme\b", re.IGNORECASE | re.MULTILINE)
 
@@ -26,7 +26,7 @@ def builtin_vectors(set_name: str) -> Path:
 
 def is_standard(text: str) -> bool:
     """Whether this is meant as a file of ML-KEM or ML-DSA, rather than one of RBLWE."""
-    return bool(_JSON.match(text) or (_ONLY_NISTS.search(text) and not _ONLY_RBLWES.search(text)))
+    return bool(_JSON.search(text) or (_ONLY_NISTS.search(text) and not _ONLY_RBLWES.search(text)))
 
 
 def parse_vectors(text: str, path: str) -> StandardVectors:
@@ -35,7 +35,7 @@ def parse_vectors(text: str, path: str) -> StandardVectors:
     Either half of a pair of ACVP files gives the whole, under the prompt's name.
     """
     with at(path):
-        vectors = _from_json(_parsed(text), path) if _JSON.match(text) else responses.read(path, text)
+        vectors = _from_json(_parsed(text), path) if _JSON.search(text) else responses.read(path, text)
         if not vectors.cases and not vectors.skipped:
             raise InputError("no tests: its 'testGroups' is empty")
     return vectors
