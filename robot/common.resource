@@ -5,7 +5,7 @@ Library             pqboard.keywords
 
 
 *** Variables ***
-${CONFIGS}      tuned-cpa,tuned-cca
+${CONFIGS}      tuned-cpa,tuned-cca,fast
 ${SETS}         all
 # A pyserial URL. The suites then test the firmware there, and ignore the two above.
 ${PORT}         ${EMPTY}

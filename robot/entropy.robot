@@ -5,7 +5,7 @@ Resource            common.resource
 
 Suite Setup         Test Each Chosen Firmware
 
-Test Tags           needs:pool
+Test Tags           needs:rblwe    needs:pool
 
 
 *** Test Cases ***

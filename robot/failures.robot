@@ -5,6 +5,8 @@ Resource            common.resource
 
 Suite Setup         Test Each Chosen Firmware
 
+Test Tags           needs:rblwe
+
 
 *** Test Cases ***
 An Error At Any Command Fails KeyGen

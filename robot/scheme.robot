@@ -5,6 +5,8 @@ Resource            common.resource
 
 Suite Setup         Test Each Chosen Firmware
 
+Test Tags           needs:rblwe
+
 
 *** Test Cases ***
 Every Vector Matches

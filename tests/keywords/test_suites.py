@@ -14,6 +14,7 @@ from support.firmware import edited_tree
 from pqboard import asset_path, build
 from pqboard.schemes.rblwe.configs import CONFIGS
 from pqboard.schemes.rblwe.params import SETS
+from pqboard.schemes.standards import sets as standards
 from robot import run
 
 SUITES = asset_path("robot")
@@ -60,6 +61,7 @@ def test_plain_robot_passes_on_the_tuned_firmware(tmp_path):
     tests = results(tmp_path, done.returncode, done.stderr)
     assert having("FAIL", tests) == having("SKIP", tests) == {}
     assert firmwares(tests) >= {f"tuned-{scheme} {name}" for scheme in ("cpa", "cca") for name in SETS}
+    assert firmwares(tests) >= {f"fast {name}" for name in standards.SETS}
 
 
 def test_the_papers_seven_pass(shared_renode, tmp_path):
@@ -100,10 +102,23 @@ def test_broken_firmware_fails_the_matching_suite_alone(shared_renode, tmp_path,
     assert all(re.search("was not rejected|despite prefetching", message) for message in failed.values())
 
 
+def test_a_lax_verifier_and_an_ignored_pool_fail_the_standards_suites(shared_renode, tmp_path):
+    tree = edited_tree(tmp_path, "app/mldsa/commands.c", "return STATUS_BAD_SIGNATURE;", "return RBLWE_OK;")
+    entropy = tree / "app" / "standard" / "entropy.c"
+    entropy.write_text(entropy.read_text().replace("pool.next < pool.end ?", "0 ?"))
+    chosen = ["Any Change Is Rejected", "Prefetching Only Moves The TRNG Call"]
+    tests = robot(tmp_path, SUITES / "standards", test=chosen, SETS="ml-dsa-44", SOURCE=tree)
+    accepted, cold = having("FAIL", tests).values()
+    assert "should have failed with BAD_SIGNATURE" in accepted
+    assert "Prefetching changed the outputs" in cold
+
+
 def test_a_variable_points_the_suites_at_a_serial_port(board, tmp_path):
     board.load(build("n256q128"))
     tests = robot(tmp_path, SUITES, exclude=["paper", "board"], PORT=board.port)
     assert having("FAIL", tests) == {}
+    for name in [name for name, test in tests.items() if test.parent.parent.name == "Standards"]:
+        assert "no test of this suite applies" in tests.pop(name).message
     assert firmwares(tests) == {"tuned-cca n256q128"}
     assert {test.parent.name for test in tests.values() if test.passed} == {"Scheme", "Entropy", "Rejection"}
     assert all("needs the virtual board" in message for message in having("SKIP", tests).values())
