@@ -1,6 +1,7 @@
 """Files that 0.1.0 saved. Modelled cycles may change, so nothing here compares them."""
 
 import json
+import re
 from dataclasses import replace
 from pathlib import Path
 from xml.etree import ElementTree
@@ -49,7 +50,8 @@ def keys_in(value, path=""):
 def test_results_open_whole_and_render(name):
     report = saved(name)
     assert report.to_json() == json.loads(path_of(name).read_text(encoding="utf-8"))
-    assert to_text(report, VIEWS, reach=True) == path_of(name).with_suffix(".txt").read_text(encoding="utf-8")
+    as_released = re.sub(r"(?m)^(    help|summary): .*\n", "", to_text(report, VIEWS, reach=True))
+    assert as_released == path_of(name).with_suffix(".txt").read_text(encoding="utf-8")
     assert len(ElementTree.fromstring(to_junit(report, VIEWS).encode())[0]) == len(report.results)
     assert len(json.loads(to_sarif(report))["runs"][0]["results"]) == len(report.findings)
 

@@ -1,7 +1,7 @@
 """Runs one check over a target's functions, and records what it takes to repeat the run."""
 
 import hashlib
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -15,7 +15,7 @@ from pqboard.results.common import CoreUsed, OwnProvenance, Provenance, provenan
 from pqboard.results.model import Finding, Report, Result, finding_id, tool_versions
 from pqboard.results.records import Record, to_fields
 from pqboard.support.errors import Inconclusive
-from pqboard.support.progress import note
+from pqboard.support.progress import note, progress
 from pqboard.target.model import Function, Target
 
 # Takes a function's arguments by name, and gives a kit's DWT count for the call alone.
@@ -32,7 +32,7 @@ def run_check(check: str, request: Request, examine: Callable[[Function], Result
         note(f"leaving out {', '.join(left_out)}, whose 'checks' do not list {check}")
     choice = choose_core(target.elf, target.environment.core)
     labels = target.labels | to_fields(CoreUsed(choice.core.name, choice.caveat))
-    for function in chosen:
+    for function in _with_progress(check, chosen):
         try:
             result = examine(function)
         except Inconclusive as problem:
@@ -41,6 +41,16 @@ def run_check(check: str, request: Request, examine: Callable[[Function], Result
         results.append(replace(result, fields={**labels, **function.labels, **result.fields}))
     results = triaged(CHECKS[check], request, list(zip(chosen, results, strict=True)))
     return Report(results, provenance(target, request.seed))
+
+
+def _with_progress(check: str, functions: Sequence[Function]) -> Iterator[Function]:
+    if len(functions) == 1:  # its own check shows what there is to show
+        yield from functions
+        return
+    with progress(check, len(functions), "functions") as bar:
+        for function in functions:
+            yield function
+            bar.update()
 
 
 def provenance(target: Target, seed: int) -> dict[str, Any]:

@@ -9,6 +9,7 @@ from pqboard.checks.audit.options import DEFAULT_INPUTS
 from pqboard.cli import options
 from pqboard.cli.results import deliver
 from pqboard.cli.targets import add_check_arguments, chosen_target, refuse_built_in_options
+from pqboard.report.paint import in_colour
 from pqboard.report.text import to_text
 from pqboard.results.model import Report
 from pqboard.schemes.registry import DEFAULT_CONFIG, DEFAULT_SET
@@ -32,7 +33,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    return deliver(args, partial(_produce, args), partial(to_text, views=VIEWS, reach=args.reach))
+    return deliver(
+        args, partial(_produce, args), partial(to_text, views=VIEWS, reach=args.reach, paint=in_colour)
+    )
 
 
 def _produce(args: argparse.Namespace) -> Report:

@@ -8,6 +8,7 @@ from pqboard.api.views import COSTS
 from pqboard.cli import options
 from pqboard.cli.results import deliver
 from pqboard.cli.targets import add_check_arguments, chosen_target, target_unless_kit
+from pqboard.report.paint import in_colour
 from pqboard.results.model import Report
 from pqboard.schemes.rblwe.params import SETS
 from pqboard.schemes.registry import DEFAULT_SET, scheme_of
@@ -55,7 +56,7 @@ def run(args: argparse.Namespace) -> int:
             port=args.port,
         )
 
-    show = partial(COSTS.to_text, profile=args.profile)
+    show = partial(COSTS.to_text, profile=args.profile, paint=in_colour)
     return deliver(args, produce, show, markdown=COSTS.to_markdown, csv=COSTS.to_csv)
 
 

@@ -4,7 +4,7 @@ import argparse
 import shlex
 
 from pqboard.api.init import init
-from pqboard.report.text import printable
+from pqboard.report.paint import printable
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

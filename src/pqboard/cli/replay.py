@@ -3,7 +3,8 @@
 import argparse
 
 from pqboard.api.replay import replay
-from pqboard.report.text import describe, printable
+from pqboard.report.paint import in_colour, printable
+from pqboard.report.text import describe
 from pqboard.support.errors import Inconclusive
 
 
@@ -15,7 +16,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     again = replay(args.results, args.id, target=args.target)
-    for line in (describe(again.finding), "", *again.instructions, "", *again.steps):
+    print(describe(again.finding, in_colour))
+    for line in ("", *again.instructions, "", *again.steps):
         print(printable(line))
     if not again.recurred:
         raise Inconclusive(f"finding {again.finding.id} did not recur; has the target file changed?")

@@ -8,11 +8,12 @@ from functools import partial
 from pqboard.api.views import VIEWS
 from pqboard.cli.paths import require_outputs
 from pqboard.report.junit import to_junit
+from pqboard.report.paint import in_colour
 from pqboard.report.sarif import to_sarif
 from pqboard.report.text import to_text
 from pqboard.results.model import EXIT_STATUS, Report
 from pqboard.support.errors import InputError
-from pqboard.support.files import StrPath, write_atomic
+from pqboard.support.files import StrPath, replaced_together, write_atomic
 from pqboard.target.file import files_named_by
 
 Renderer = Callable[[Report], str]
@@ -26,7 +27,7 @@ _STANDARD_OUTPUT = "-"
 
 
 def _as_text(report: Report) -> str:
-    return to_text(report, VIEWS)
+    return to_text(report, VIEWS, paint=in_colour)
 
 
 def add_outputs(parser: argparse.ArgumentParser) -> None:
@@ -56,11 +57,12 @@ def deliver(
         if baseline := getattr(args, "baseline", None):  # --json may renew it
             others = {option: path for option, path in files.items() if option != "--json"}
             require_outputs(others, {"the baseline": baseline})
-    report = produce()
-    texts = {path: renderers[name](report) for name, path in wanted.items()}
-    printed = texts.pop(_STANDARD_OUTPUT, None)
-    for path, text in texts.items():
-        write_atomic(path, text)
+    with replaced_together(files.values()):
+        report = produce()
+        texts = {path: renderers[name](report) for name, path in wanted.items()}
+        printed = texts.pop(_STANDARD_OUTPUT, None)
+        for path, text in texts.items():
+            write_atomic(path, text)
     sys.stdout.write(show(report).rstrip("\n") + "\n" if printed is None else printed)
     return EXIT_STATUS[report.verdict]
 

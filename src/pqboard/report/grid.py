@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from pqboard.report.text import printable
+from pqboard.report.paint import printable
 
 _NUMBER = re.compile(r"[-+]?[\d,.]+[%×]?( \(.*\))?|")
 

@@ -29,11 +29,13 @@ class Located(Record, frozen=True, omit_defaults=True):
     """`group` is the id of the first finding of this kind on this source line.
 
     `paths` has, for a file that the finding names, its path from the repository's root if that differs.
+    `source_line` is the text of its line, if the file was found.
     """
 
     group: str | None = None
     fingerprint: Fingerprint | None = None
     paths: dict[str, str] = field(default_factory=dict)
+    source_line: str | None = None
 
 
 class Accepted(Record, frozen=True):

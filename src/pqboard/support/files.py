@@ -2,14 +2,14 @@
 
 import json
 import os
-import secrets
 import stat
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable, Iterator
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 from typing import BinaryIO
 
 from pqboard.support.errors import InputError
+from pqboard.support.replacing import held_back, put_in_place, scratch_beside, write_failure
 
 StrPath = str | os.PathLike[str]
 
@@ -36,7 +36,7 @@ def read_bytes(path: StrPath, limit: int) -> bytes:
 def read_text(path: StrPath, limit: int) -> str:
     """A text file with LF line ends, however an editor or a shell saved it."""
     data = read_bytes(path, limit)
-    # Only comments need more than ASCII from a legacy code page, and a replaced byte is never valid data.
+    # A comment may be in a legacy code page. Where a replaced byte would matter, its reader refuses it.
     text = data.decode(json.detect_encoding(data), errors="replace")
     if "\0" in text:
         raise InputError(f"{path}: not a text file")
@@ -90,18 +90,23 @@ def atomic_output(path: StrPath, *, private: bool = False) -> Iterator[BinaryIO]
                 yield stream
             return
         target = user_path(path).resolve()
-        scratch = target.with_name(f".pqboard-{secrets.token_hex(8)}")
+        scratch = scratch_beside(target)
         descriptor = os.open(scratch, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600 if private else 0o666)
         try:
             with os.fdopen(descriptor, "wb") as file:
                 yield file
                 file.flush()
                 os.fsync(descriptor)
-            scratch.replace(target)
+            put_in_place(scratch, target)
         finally:
             scratch.unlink(missing_ok=True)
     except OSError as error:
-        raise InputError(f"{path}: cannot write it: {error.strerror}") from error
+        raise write_failure(path, error) from error
+
+
+def replaced_together(paths: Iterable[StrPath | None]) -> AbstractContextManager[None]:
+    """Atomic writes to these paths all take effect as the block ends well, or none does."""
+    return held_back(user_path(each).resolve() for each in paths if each is not None)
 
 
 def write_atomic(path: StrPath, data: bytes | str, *, private: bool = False) -> None:

@@ -11,6 +11,7 @@ from pqboard.checks.bench.result import costs_of
 from pqboard.report import text
 from pqboard.report.grid import Grid, count_cell, escape_markdown
 from pqboard.report.page.markup import folded, grid_table
+from pqboard.report.paint import Paint, plain
 from pqboard.report.view import View
 from pqboard.results.common import labels_of
 from pqboard.results.model import Report, Result
@@ -70,9 +71,9 @@ class BenchView(View):
             calls = (folded(grid.title, grid_table(grid), is_open=len(profiles) == 1) for grid in profiles)
             yield folded("Profiles: each function's own cost", *calls, is_open=len(profiles) <= _LONG_TABLE)
 
-    def to_text(self, report: Report, *, profile: bool = False) -> str:
+    def to_text(self, report: Report, *, profile: bool = False, paint: Paint = plain) -> str:
         tables = self._grids(report.results) + [_profile(each) for each in report.results if profile]
-        return "\n".join([*(each.to_text() for each in tables if each.rows), self._verdicts(report)])
+        return "\n".join([*(each.to_text() for each in tables if each.rows), self._verdicts(report, paint)])
 
     def to_markdown(self, report: Report) -> str:
         lines = self._verdicts(report).splitlines()
@@ -88,12 +89,12 @@ class BenchView(View):
             writer.writerow([*map(_inert, names), *map(self._figures(each).get, columns)])
         return output.getvalue()
 
-    def _verdicts(self, report: Report) -> str:
+    def _verdicts(self, report: Report, paint: Paint = plain) -> str:
         guessed = {kind for each in report.results for kind in costs_of(each).unmeasured_commands or ()}
         kinds = ", ".join(sorted(guessed))
         remark = f"The Secure Element's latency is unmeasured for commands of this kind or size: {kinds}"
-        verdicts = text.to_text(report, {"bench": self}, passes=False)
-        return f"{text.printable(remark)}\n{verdicts}" if guessed else verdicts
+        verdicts = text.to_text(report, {"bench": self}, passes=False, paint=paint)
+        return f"{plain(remark)}\n{verdicts}" if guessed else verdicts
 
     def _grids(self, results: list[Result]) -> list[Grid]:
         """Each table that these results have rows for."""
@@ -147,5 +148,5 @@ def _profile(result: Result) -> Grid:
 
 def _inert(name: str) -> str:
     """A spreadsheet shows it, and never runs it as a formula."""
-    cell = text.printable(name)
+    cell = plain(name)
     return f"'{cell}" if cell.lstrip().startswith(_FORMULA_STARTS) else cell

@@ -18,6 +18,7 @@ from pqboard.results.standing import Fingerprint, Located, OtherPlaces, other_pl
 from pqboard.target.model import Target
 
 _INSTRUCTIONS_BEFORE = 3
+_LONGEST_QUOTE = 160
 _TAKES_AN_ADDRESS = re.compile(r"(b|cb|adr|mov[wt]).*|.*\bpc,.*")
 _NUMBER = re.compile(r"(, )?(#-?|\b(?=0x))\w+|\.[wn]\b")
 
@@ -45,15 +46,23 @@ class Locator:
             del paths[self._sources.target_path]
         moved = {file: path for file, path in paths.items() if path != file}
         marked = [structs.replace(each, fingerprint=self._fingerprint(each)) for each in others]
-        added = to_fields(Located(group, self._fingerprint(own), moved)) | to_fields(OtherPlaces(marked))
+        added = to_fields(Located(group, self._fingerprint(own), moved, self._quoted(own)))
+        added |= to_fields(OtherPlaces(marked))
         return replace(finding, details=finding.details | added)
+
+    def _line(self, place: Place) -> bytes | None:
+        return self._sources.line(place.file, place.line or 0, place.address) if place.file else None
+
+    def _quoted(self, place: Place) -> str | None:
+        words = (self._line(place) or b"").decode("utf-8-sig", "replace").split()
+        return " ".join(words)[:_LONGEST_QUOTE] or None
 
     def _make_fingerprint(self, place: Place) -> Fingerprint | None:
         if place.address is None:
             return None
         addresses = [*addresses_before(self._elf, place.address, _INSTRUCTIONS_BEFORE), place.address]
         code = ";".join(without_addresses(disassemble(self._elf.read(at, 4), at)) for at in addresses)
-        line = self._sources.line(place.file, place.line or 0, place.address) if place.file else None
+        line = self._line(place)
         return Fingerprint(_digest(code.encode()), _digest(b"".join(line.split())) if line else None)
 
 

@@ -6,6 +6,7 @@ import os
 from pathlib import Path, PurePosixPath
 
 from pqboard.elf.units import text
+from pqboard.support.assets import asset_path
 from pqboard.support.errors import InputError
 from pqboard.support.files import read_bytes
 from pqboard.target.model import Target
@@ -27,6 +28,7 @@ class SourceFiles:
         above = [each for each in beside.parents if each.is_relative_to(self.root)]
         # Built-in firmware has its sources in the package, and none of the user's files is one of them.
         self._folders = list(dict.fromkeys([built, beside, *above, self.root])) if self.target_path else []
+        self._is_built_in = target.origin.keys() >= {"set", "config"}
         self._find = functools.cache(self._search)
         self._lines = functools.cache(_read_lines)
 
@@ -36,7 +38,7 @@ class SourceFiles:
         return found.relative_to(self.root).as_posix() if found and found.is_relative_to(self.root) else file
 
     def line(self, file: str, number: int, address: int | None) -> bytes | None:
-        found = self._find(file, self._compiled_in(address))
+        found = asset_path(file) if self._is_built_in else self._find(file, self._compiled_in(address))
         lines = self._lines(found) if found else []
         return lines[number - 1] if 0 < number <= len(lines) else None
 

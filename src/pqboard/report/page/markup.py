@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from xml.etree.ElementTree import Element
 
 from pqboard.report.grid import Grid
-from pqboard.report.text import printable
+from pqboard.report.paint import printable
 
 Child = Element | str | None
 
