@@ -1,12 +1,20 @@
 import os
+import shutil
 import threading
 
 import filelock
 import pytest
 
 from pqboard import InputError, ToolError
-from pqboard.support.assets import cache_dir, cached
-from pqboard.support.files import atomic_output, read_bytes, read_text, require_writable, write_atomic
+from pqboard.support.assets import cache_dir, cached, is_cached
+from pqboard.support.files import (
+    atomic_output,
+    read_bytes,
+    read_text,
+    replaced_together,
+    require_writable,
+    write_atomic,
+)
 
 
 def test_a_failed_write_leaves_the_old_file_and_no_scratch(tmp_path):
@@ -102,3 +110,67 @@ def test_a_long_wait_for_another_run_is_explained(tmp_path, monkeypatch):
     monkeypatch.setattr("pqboard.support.assets.note", lambda text: (notes.append(text), other.release()))
     assert cached("thing", lambda folder: (folder / "made").touch()).joinpath("made").exists()
     assert notes == [f"waiting for another pqboard, which is filling {tmp_path / 'thing'}"]
+
+
+def contents(folder):
+    return {each.name: each.read_text() for each in folder.iterdir() if each.is_file()}
+
+
+def test_outputs_take_their_places_together(tmp_path):
+    a, b, other = (tmp_path / name for name in ("a", "b", "other"))
+    a.write_text("old")
+    with replaced_together([a]):
+        with replaced_together([b, None]):
+            write_atomic(b, "new")
+        write_atomic(a, "new")
+        write_atomic(other, "at once")
+        assert (a.read_text(), b.exists(), other.read_text()) == ("old", False, "at once")
+    assert contents(tmp_path) == {"a": "new", "b": "new", "other": "at once"}
+
+
+def test_a_full_disk_under_one_output_keeps_all_the_old_ones(tmp_path):
+    (tmp_path / "a").write_text("old")
+    with pytest.raises(ToolError, match="No space left"), replaced_together([tmp_path / "a", "/dev/full"]):
+        write_atomic(tmp_path / "a", "new")
+        write_atomic("/dev/full", "new")
+    assert contents(tmp_path) == {"a": "old"}
+
+
+def test_outputs_are_put_back_if_the_last_cannot_take_its_place(tmp_path):
+    paths = [tmp_path / name for name in "abc"]
+    paths[0].write_text("old")
+    with pytest.raises(InputError, match="c: cannot write it"), replaced_together(paths):
+        for each in paths:
+            write_atomic(each, "new")
+        paths[2].mkdir()
+    assert contents(tmp_path) == {"a": "old"}
+
+
+DAMAGES = {
+    "deleted": lambda folder: (folder / "made").unlink(),
+    "cut short": lambda folder: (folder / "made").write_text("who"),
+    "changed": lambda folder: (folder / "made").write_text("whale"),
+    "all emptied": lambda folder: [each.write_text("") for each in folder.iterdir()],
+    "list garbled": lambda folder: (folder / ".complete").write_bytes(b"[\xff"),
+    "a file instead": lambda folder: (shutil.rmtree(folder), folder.touch()),
+}
+
+
+@pytest.mark.parametrize("damage", DAMAGES)
+def test_a_damaged_cache_entry_is_built_again(damage, tmp_path, monkeypatch):
+    monkeypatch.setenv("PQBOARD_CACHE", str(tmp_path))
+
+    def fill(folder):
+        (folder / "made").write_text("whole")
+
+    DAMAGES[damage](cached("thing", fill))
+    assert (cached("thing", fill) / "made").read_text() == "whole"
+
+
+def test_a_download_is_checked_by_size_and_one_of_the_first_release_is_kept(tmp_path, monkeypatch):
+    monkeypatch.setenv("PQBOARD_CACHE", str(tmp_path))
+    folder = cached("tool", lambda folder: (folder / "made").write_text("whole"), is_download=True)
+    (folder / "made").write_text("who")
+    assert not is_cached("tool", is_download=True)
+    (folder / ".complete").write_text("")
+    assert is_cached("tool", is_download=True)

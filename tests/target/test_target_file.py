@@ -73,6 +73,20 @@ def test_it_reads_the_same_however_it_was_saved(folder, saved):
     assert load(folder, saved).functions == load(folder, CLEAN).functions
 
 
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ('"program.elf"', '"programé.elf"'),
+        ('elf = "program.elf"', 'sources = ["é.c"]'),
+        ('"secret", bytes = 16', '"secret", file = "clé.bin"'),
+    ],
+)
+def test_a_path_that_is_not_utf8_is_refused(folder, old, new):
+    (folder / "program\ufffd.elf").write_bytes((folder / "program.elf").read_bytes())
+    with pytest.raises(InputError, match="which is not valid UTF-8"):
+        load(folder, CLEAN.replace(old, new).encode("cp1252"))
+
+
 def test_paths_are_relative_to_the_file_or_to_home(folder, monkeypatch):
     monkeypatch.setenv("HOME", str(folder))
     text = CLEAN.replace('"program', '"~/program').replace(

@@ -8,7 +8,7 @@ from pqboard.schemes.library import Library
 from pqboard.schemes.registry import config_name, scheme_of
 from pqboard.schemes.standards.sets import SETS
 from pqboard.support.errors import InputError
-from pqboard.support.files import StrPath, require_writable, user_path, write_atomic
+from pqboard.support.files import StrPath, replaced_together, require_writable, user_path, write_atomic
 
 
 def library(
@@ -40,6 +40,7 @@ def library(
     paths = folder / archive.name, folder / f"{source.folder}.h"
     for path in paths:
         require_writable(path)
-    write_atomic(paths[0], archive.read_bytes())
-    write_atomic(paths[1], source.header(name))
+    with replaced_together(paths):
+        write_atomic(paths[0], archive.read_bytes())
+        write_atomic(paths[1], source.header(name))
     return paths

@@ -21,7 +21,7 @@ from pqboard.results.records import to_fields
 from pqboard.schemes.rblwe.configs import CONFIGS
 from pqboard.schemes.rblwe.params import DEFAULT_SET, SETS
 from pqboard.schemes.registry import builtin_target
-from pqboard.support.files import StrPath, require_writable, write_atomic
+from pqboard.support.files import StrPath, replaced_together, require_writable, write_atomic
 from pqboard.support.progress import note
 from pqboard.support.seeds import resolve_seed
 
@@ -68,9 +68,10 @@ def reproduce(
         report = run(seed=used)
         labelled = [with_fields(each, to_fields(Claim(claim, expected))) for each in report.results]
         experiments.append(Experiment(claim, expected, replace(report, results=labelled)))
-    if json is not None:
-        joined([each.report for each in experiments]).save(json)
-    write_atomic(out, to_html([(each.claim, each.report) for each in experiments], VIEWS))
+    with replaced_together([out, json]):
+        if json is not None:
+            joined([each.report for each in experiments]).save(json)
+        write_atomic(out, to_html([(each.claim, each.report) for each in experiments], VIEWS))
     return experiments
 
 

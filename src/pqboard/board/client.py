@@ -2,6 +2,7 @@
 
 import logging
 import math
+import re
 import secrets
 import time
 from abc import ABC, abstractmethod
@@ -17,6 +18,7 @@ from pqboard.board.protocol import Command, LinkError, Reply, Status
 from pqboard.support.errors import InputError, ToolError
 from pqboard.support.files import StrPath, user_path
 
+_URL_FORMS = {"socket": "HOST:PORT", "rfc2217": "HOST:PORT", "loop": ""}
 _POLL_SECONDS = 0.05
 _FIRST_GREETING_SECONDS = 0.25
 _TAGS = 1 << 16
@@ -49,12 +51,7 @@ class Link(ABC):
         self._waits = [timeout] * attempts
         self._tag = secrets.randbelow(_TAGS)  # so that a reply to an earlier client is not taken for ours
         self._decoder = protocol.FrameDecoder()
-        try:
-            self._port = serial.serial_for_url(
-                self.url, protocol.BAUD, timeout=_POLL_SECONDS, do_not_open=True
-            )
-        except (ValueError, serial.SerialException) as error:
-            raise InputError(f"{url}: not a serial port or a pyserial URL: {error}") from error
+        self._port = _unopened_port(self.url)
         if not self.url.lower().startswith("rfc2217:"):  # which has none
             self._port.write_timeout = timeout
         try:
@@ -131,6 +128,24 @@ class Link(ABC):
             yield
         except (OSError, ValueError) as error:  # SerialException is an OSError
             raise LinkError(f"{self.url}: the port failed: {error}") from error
+
+
+def _unopened_port(url: str) -> serial.Serial:
+    """Some of pyserial's handlers read their URL only as they open, and fail there with any kind of error."""
+    refusal = f"{url}: not a serial port or a pyserial URL"
+    try:
+        port = serial.serial_for_url(url, protocol.BAUD, timeout=_POLL_SECONDS, do_not_open=True)
+    except (ValueError, re.error, serial.SerialException) as error:
+        raise InputError(f"{refusal}: {error}") from error
+    scheme = url.partition("://")[0].lower()
+    if "://" in url and scheme in _URL_FORMS:
+        try:
+            port.from_url(url)  # type: ignore[attr-defined]
+        except (KeyError, TypeError, ValueError, serial.SerialException) as error:
+            raise InputError(f"{refusal}: expected {scheme}://{_URL_FORMS[scheme]}") from error
+    if not port.port:
+        raise InputError(f"{refusal}: it names no device")
+    return port
 
 
 def _growing(total: float) -> Iterator[float]:

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 from pqboard.support.errors import InputError
-from pqboard.support.files import StrPath, atomic_output, require_writable, user_path
+from pqboard.support.files import StrPath, replaced_together, require_writable, user_path, write_atomic
 
 
 def require_outputs(outputs: Mapping[str, StrPath], inputs: Mapping[str, StrPath] | None = None) -> None:
@@ -21,12 +21,10 @@ def require_outputs(outputs: Mapping[str, StrPath], inputs: Mapping[str, StrPath
 
 
 def write_pair(public: tuple[StrPath, bytes], secret: tuple[StrPath, bytes]) -> None:
-    """Both are written out before either takes its place, so a full disk cannot leave half a pair."""
-    with atomic_output(public[0]) as first:
-        first.write(public[1])
-        first.flush()
-        with atomic_output(secret[0], private=True) as second:
-            second.write(secret[1])
+    """Together, so that a full disk cannot leave half a pair."""
+    with replaced_together([public[0], secret[0]]):
+        write_atomic(*public)
+        write_atomic(*secret, private=True)
 
 
 def _identity(path: StrPath) -> object:

@@ -9,6 +9,7 @@ import platform
 import re
 import runpy
 import shlex
+import shutil
 import subprocess
 import sys
 import threading
@@ -82,6 +83,7 @@ def _build(flags: Sequence[str], folder: Path) -> None:
     import cffi
 
     compile_engine(folder, flags)
+    shutil.rmtree(folder / "zig", ignore_errors=True)
     names = dict.fromkeys([*_HEADERS_FIRST, *sorted(path.name for path in _SOURCES.glob("*.h"))])
     ffi = cffi.FFI()
     ffi.cdef(re.sub(r"(?m)^#.*$", "", "\n".join((_SOURCES / name).read_text() for name in names)))

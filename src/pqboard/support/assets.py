@@ -1,7 +1,9 @@
 """Where pqboard's data folders and the user's cache are."""
 
+import json
 import os
 import shutil
+import zlib
 from collections.abc import Callable
 from contextlib import AbstractContextManager
 from pathlib import Path
@@ -9,7 +11,7 @@ from pathlib import Path
 import platformdirs
 
 from pqboard.support.errors import ToolError
-from pqboard.support.files import user_path
+from pqboard.support.files import user_path, write_atomic
 from pqboard.support.progress import note
 
 _PACKAGE = Path(__file__).resolve().parents[1]
@@ -34,28 +36,50 @@ def cache_dir() -> Path:
     return user_path(chosen).absolute() if chosen else platformdirs.user_cache_path("pqboard")
 
 
-def is_cached(name: str) -> bool:
-    """Whether `cached` would return at once."""
-    return os.path.exists(cache_dir() / name / _COMPLETE)  # noqa: PTH110 - Path.exists can raise
-
-
-def cached(name: str, fill: Callable[[Path], None]) -> Path:
-    """The cache folder `name`, filled once by `fill`, even if interrupted or asked for twice at once."""
+def is_cached(name: str, *, is_download: bool = False) -> bool:
+    """Whether `cached` would return at once: the entry is complete, and none of its files has changed."""
     folder = cache_dir() / name
-    if is_cached(name):
+    try:
+        listed = (folder / _COMPLETE).read_text()
+        if is_download and not listed:  # release 0.1.0 kept no list, and fetching again is slow
+            return True
+        return all(_mark(folder / file, is_download) == mark for file, mark in json.loads(listed).items())
+    except (OSError, ValueError, AttributeError):
+        return False
+
+
+def cached(name: str, fill: Callable[[Path], None], *, is_download: bool = False) -> Path:
+    """The cache folder `name`, which `fill` fills under a lock if it is missing or damaged.
+
+    A download is too large to read at each use, so only the sizes of its files are checked.
+    """
+    folder = cache_dir() / name
+    if is_cached(name, is_download=is_download):
         return folder
     try:
         folder.parent.mkdir(parents=True, exist_ok=True)
         with _lock(folder):
-            if not is_cached(name):
-                # Filled in place, since installers record their prefix; the marker comes last.
-                shutil.rmtree(folder, ignore_errors=True)
-                folder.mkdir()
+            if not is_cached(name, is_download=is_download):
+                # Filled in place, since installers record their prefix; the list of files comes last.
+                _empty(folder)
                 fill(folder)
-                (folder / _COMPLETE).touch()
+                files = filter(Path.is_file, folder.rglob("*"))
+                marks = {str(each.relative_to(folder)): _mark(each, is_download) for each in files}
+                write_atomic(folder / _COMPLETE, json.dumps(marks))
     except OSError as error:
         raise ToolError(f"cannot fill the cache at {folder}: {error}; PQBOARD_CACHE moves it") from error
     return folder
+
+
+def _mark(file: Path, is_download: bool) -> int:
+    return file.stat().st_size if is_download else zlib.crc32(file.read_bytes())
+
+
+def _empty(folder: Path) -> None:
+    if folder.is_dir():
+        shutil.rmtree(folder)
+    folder.unlink(missing_ok=True)
+    folder.mkdir()
 
 
 def _lock(folder: Path) -> AbstractContextManager[object]:

@@ -59,6 +59,12 @@ class Table:
             raise self.error(key, "is empty")
         return value
 
+    def undamaged(self, key: str, text: str) -> str:
+        """For a path or a flag, where a byte that was read as U+FFFD would name something else."""
+        if "\ufffd" in text:
+            raise self.error(key, f"has {brief(text)}, which is not valid UTF-8; save the file as UTF-8")
+        return text
+
     def integer(self, key: str, lowest: int, highest: int) -> int | None:
         value: int | None = self.get(key, int)
         if value is not None and not lowest <= value <= highest:

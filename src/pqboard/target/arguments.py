@@ -35,7 +35,7 @@ _ROLES: tuple[Role, ...] = get_args(Role)
 
 def relative_path(table: Table, key: str, folder: Path) -> Path:
     """A path relative to the target file, with Windows's separators if that is how it exists."""
-    typed = table.text(key)
+    typed = table.undamaged(key, table.text(key))
     path, portable = (folder / user_path(each) for each in (typed, typed.replace("\\", "/")))
     return portable if portable.exists() and not path.exists() else path
 

@@ -111,7 +111,7 @@ def _texts(table: Table, key: str) -> list[str]:
     for each in texts:
         if not isinstance(each, str) or not each.strip() or "\0" in each:
             raise table.error(key, f"must list strings, but has {brief(each)}")
-    return texts
+    return [table.undamaged(key, each) for each in texts]
 
 
 def _flags(table: Table, key: str) -> Iterator[str]:

@@ -180,7 +180,7 @@ def installed_gcc() -> Compiler | None:
     """Arm GCC from PATH or from the cache. Never downloads."""
     if program := shutil.which(_GCC):
         return Compiler("gcc", Path(program).absolute())
-    return _unpacked_gcc(cache_dir() / _GCC_CACHE) if is_cached(_GCC_CACHE) else None
+    return _unpacked_gcc(cache_dir() / _GCC_CACHE) if is_cached(_GCC_CACHE, is_download=True) else None
 
 
 def _clang() -> Compiler:
@@ -201,7 +201,7 @@ def _download_gcc(cache: Path) -> Compiler | None:
     if not (shutil.which("apt-get") and shutil.which("dpkg-deb")):
         return None
     try:
-        return _unpacked_gcc(cached(_GCC_CACHE, _unpack_gcc))
+        return _unpacked_gcc(cached(_GCC_CACHE, _unpack_gcc, is_download=True))
     except ToolError as error:
         reason = re.sub(r"\s+", " ", str(error))
         note(

@@ -47,7 +47,7 @@ class Renode:
 
 def renode_is_present() -> bool:
     """Whether `find_renode` has nothing to download."""
-    return bool(os.environ.get(SETTING)) or is_cached(_FOLDER)
+    return bool(os.environ.get(SETTING)) or is_cached(_FOLDER, is_download=True)
 
 
 def find_renode() -> Renode:
@@ -57,7 +57,7 @@ def find_renode() -> Renode:
         found = _existing(chosen)
         _require_usable(chosen, found)
         return found
-    prefix = cached(_FOLDER, _fetch)
+    prefix = cached(_FOLDER, _fetch, is_download=True)
     if not _is_environment(prefix):
         raise ToolError(f"the Renode in {prefix} is damaged; delete that folder to fetch it again")
     return _in_environment(prefix)

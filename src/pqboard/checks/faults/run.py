@@ -25,6 +25,8 @@ def run(request: Request, options: Options) -> Report:
     if options.ineffective and not request.functions:
         with_secrets = [each.name for each in request.target.select("faults") if secrets_of(each)]
         request = replace(request, functions=with_secrets)
+    # Said now, since a run that is killed outright can say nothing at its end.
+    note(f"faults: a run that is cut short resumes with --seed {request.seed}")
     with Workers(request.jobs, request.scheduler) as workers:
 
         def examine(function: Function) -> Result:

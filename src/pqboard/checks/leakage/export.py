@@ -10,7 +10,7 @@ import numpy as np
 
 from pqboard.checks.leakage.campaign import Campaign, scope_for
 from pqboard.support.errors import Inconclusive, InputError
-from pqboard.support.files import StrPath, atomic_output, user_path
+from pqboard.support.files import StrPath, atomic_output, replaced_together, user_path
 from pqboard.support.progress import progress
 from pqboard.support.workers import Workers
 from pqboard.target.model import Argument
@@ -55,7 +55,7 @@ def export_traces(campaign: Campaign, workers: Workers, traces: int, path: StrPa
     """A trace's inputs are its class, then each buffer in which the classes differ, unshared."""
     paths, width, dtype = export_paths(path), int(scope_for(campaign).chosen.sum()), _sample_type(campaign)
     input_bytes, row_bytes = _sizes(campaign)
-    with ExitStack() as stack:
+    with replaced_together(paths.values()), ExitStack() as stack:
         files = {name: stack.enter_context(atomic_output(each)) for name, each in paths.items()}
         columns = _columns(campaign)
         _write_npy_header(files["samples"], columns.dtype, columns.shape)
