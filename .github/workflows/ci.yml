@@ -14,5 +14,5 @@ jobs:
       options: --init
     timeout-minutes: 30
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v7
       - run: bash .ci/run

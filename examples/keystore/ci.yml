@@ -1,4 +1,5 @@
-# A GitHub Actions job: copy it to .github/workflows/. A finding or an inconclusive result fails it.
+# A GitHub Actions workflow. Copied to .github/workflows/ of this repository or a fork, it runs as it stands.
+# docs/ci.md shows the three lines to change for a project of your own.
 name: constant time
 on: [push, pull_request]
 
@@ -8,19 +9,13 @@ jobs:
     permissions:
       contents: read
       security-events: write
-    env:
-      # Where pip finds pqboard: a path or a git URL, best pinned to a commit.
-      PQBOARD: ${{ vars.PQBOARD }}
     steps:
-      - uses: actions/checkout@v4
-      - name: Install
-        run: sudo apt-get update && sudo apt-get install -y gcc-arm-none-eabi && pipx install "$PQBOARD"
+      - uses: actions/checkout@v7
+      - name: Install the compiler
+        run: sudo apt-get update && sudo apt-get install -y gcc-arm-none-eabi
       - name: Build
-        run: make fixed
+        run: make -C examples/keystore fixed
       - name: Check
-        run: pqboard check target.toml --seed 1 --json build/results.json --junit build/junit.xml --sarif build/results.sarif
-      - name: Show findings beside the code
-        if: always() && hashFiles('build/results.sarif') != ''
-        uses: github/codeql-action/upload-sarif@v3
+        uses: ./
         with:
-          sarif_file: build/results.sarif
+          target: examples/keystore/target.toml

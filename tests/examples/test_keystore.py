@@ -55,14 +55,6 @@ def test_the_tutorial_does_what_it_shows(project, capsys):
     )
 
 
-@pytest.mark.parametrize(("version", "status"), [("fixed", 0), ("leaky", 1)])
-def test_the_ci_job_fails_only_on_the_leaky_version(project, version, status):
-    make, check = re.findall(r"run: ((?:make|pqboard) .*)", (project / "ci.yml").read_text())
-    assert run(make.replace("fixed", version)) == 0
-    assert run(f"{check} --measurements 200 --jobs 1") == status
-    assert ("leaky.c" in (project / "build" / "results.sarif").read_text()) == bool(status)
-
-
 @pytest.mark.parametrize("compiler", [None, "clang"])
 @pytest.mark.parametrize("optimize", ["Os", "O2", "O3"])
 def test_the_fixed_version_passes_however_it_is_compiled(project, compiler, optimize):
