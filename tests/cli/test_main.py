@@ -83,6 +83,13 @@ def test_a_failure_of_ours_is_status_3_and_one_line(error, said, monkeypatch, ca
     assert said in line
 
 
+@pytest.mark.parametrize("mebibytes", [60, 100, 160])
+def test_too_little_memory_to_start_is_no_finding(mebibytes):
+    script = f'ulimit -v {mebibytes << 10}; "$0" -m pqboard leakage'
+    done = subprocess.run(["sh", "-c", script, sys.executable], capture_output=True, text=True)
+    assert (done.returncode, done.stderr[:22]) == (3, "pqboard: out of memory")
+
+
 def test_sigterm_ends_the_workers_and_keeps_the_old_outputs(tmp_path):
     (tmp_path / "old.json").write_text("old")
     words = ["faults", "--config", "cca", "--jobs", "2", "--json", tmp_path / "old.json"]

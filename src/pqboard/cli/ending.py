@@ -15,6 +15,7 @@ from typing import TextIO
 from pqboard.support.errors import PqboardError, ToolError
 
 _TRACEBACK_SETTING = "PQBOARD_TRACEBACK"
+_LONGEST_CAUSE = 200
 _RESEND_SECONDS = 0.02
 _SIGNALLED = 128  # a shell adds the signal's number to this
 
@@ -50,7 +51,7 @@ def _unexpected(error: BaseException) -> str:
     if os.environ.get(_TRACEBACK_SETTING):
         return "".join(traceback.format_exception(error)).rstrip()
     frame = traceback.extract_tb(error.__traceback__)[-1]
-    cause = " ".join(f"{type(error).__name__}: {error}".split())
+    cause = " ".join(f"{type(error).__name__}: {error}".split())[:_LONGEST_CAUSE]
     place = f"{Path(frame.filename).name}:{frame.lineno}"
     return f"internal error at {place}, which is no finding: {cause} ({_TRACEBACK_SETTING}=1 shows more)"
 

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 
 from pqboard.cli.ending import exit_status_of
 from pqboard.results.model import tool_versions
-from pqboard.support.host import require_supported_host
+from pqboard.support.host import require_address_space, require_supported_host
 
 # Each has a module of its name with `configure(parser)` and `run(args)`, imported only when chosen.
 _BY_PURPOSE = {
@@ -96,6 +96,7 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 def _run(arguments: Sequence[str]) -> int:
     require_supported_host()
+    require_address_space()
     args = _parser(arguments).parse_args(arguments)
     status: int = args.run(args)
     return status
