@@ -20,19 +20,10 @@ WARNINGS = """
     missing-prototypes strict-prototypes pointer-arith implicit-fallthrough unused-macros
 """
 TREE = SourceTree(asset_path(ROOT))
-LIBRARIES = [
-    each
-    for each in SCHEMES
-    if isinstance(each, Library) and f"{ROOT}/{each.folder}/sources.toml" in TREE.files
-]
+LIBRARIES = [each for each in SCHEMES if isinstance(each, Library)]
 LIBRARY_FOLDERS = (
     f"{ROOT}/app/standard/",
-    *(
-        f"{ROOT}/{parent}{each.folder}/"
-        for each in SCHEMES
-        if isinstance(each, Library)
-        for parent in ("", "app/")
-    ),
+    *(f"{ROOT}/{parent}{each.folder}/" for each in LIBRARIES for parent in ("", "app/")),
 )
 
 

@@ -9,6 +9,9 @@ from pqboard.schemes.registry import config_name, scheme_of
 from pqboard.schemes.standards.sets import SETS
 from pqboard.support.errors import InputError
 from pqboard.support.files import StrPath, replaced_together, require_writable, user_path, write_atomic
+from pqboard.toolchain.compilers import ToolFailed
+
+_LINES_SHOWN = 5
 
 
 def library(
@@ -32,7 +35,13 @@ def library(
         raise InputError('flags must be a list, as in ["-mfloat-abi=soft"]')
     folder, chosen = user_path(out), config_name(set_name, config)
     source.require(name, chosen, {})
-    archive = source.archive(name, chosen, compiler, optimize, flags)
+    try:
+        archive = source.archive(name, chosen, compiler, optimize, flags)
+    except ToolFailed as error:
+        if not flags:
+            raise
+        cause = "\n".join(error.complaint.splitlines()[:_LINES_SHOWN])
+        raise InputError(f"{name} does not compile with {' '.join(flags)}:\n{cause}") from error
     try:
         folder.mkdir(parents=True, exist_ok=True)
     except OSError as error:

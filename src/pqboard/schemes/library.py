@@ -78,7 +78,7 @@ class Library:
 
     def header(self, set_name: str) -> str:
         """The public header, with the set chosen. A different choice on a command line is an error."""
-        lines = [f"/* The library that goes with this header is {set_name.upper()}. */"]
+        lines = [f"/* This header is for a library of {set_name.upper()}, so it defines the set for you. */"]
         for name, value in self.sets[set_name].defines.items():
             lines += [
                 f"#if defined({name}) && {name} != {value}",
