@@ -96,7 +96,12 @@ def test_a_kit_with_another_scheme_says_what_it_runs(board):
 
 
 @pytest.mark.parametrize(
-    ("name", "function"), [("ml-kem-512", "crypto_kem_dec"), ("ml-dsa-44", "crypto_sign_verify_ctx")]
+    ("name", "function"),
+    [
+        ("ml-kem-512", "crypto_kem_dec"),
+        ("ml-kem-512", "mlkem_enc_seeded"),
+        ("ml-dsa-44", "crypto_sign_verify_ctx"),
+    ],
 )
 def test_a_kit_is_timed_on_the_same_call_as_the_model(name, function, board):
     board.load(pqboard.build(name))

@@ -22,6 +22,7 @@ _COMMANDS: dict[str, Callable[[Client, Mapping[str, bytes]], object]] = {
 _STANDARD_COMMANDS: dict[str, Callable[[StandardClient, list[bytes]], object]] = {
     "crypto_kem_keypair": lambda client, _: client.keygen(),
     "crypto_kem_enc": lambda client, args: client.encapsulate(args[2]),
+    "mlkem_enc_seeded": lambda client, args: client.encapsulate(args[2], args[3]),
     "crypto_kem_dec": lambda client, args: client.decapsulate(args[2], args[1]),
     "crypto_sign_keypair": lambda client, _: client.keygen(),
     "crypto_sign_signature_ctx": lambda client, args: client.sign(
