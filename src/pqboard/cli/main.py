@@ -1,6 +1,7 @@
 """The `pqboard` command: lists the subcommands, and runs the one that is chosen."""
 
 import argparse
+import atexit
 import gc
 import importlib
 import os
@@ -87,7 +88,9 @@ def _parser(arguments: Sequence[str]) -> argparse.ArgumentParser:
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Run one command and return its exit status."""
-    gc.set_threshold(10_000)  # at Python's 700, collecting takes a tenth of a short check
+    # Collecting garbage as often as Python would, and again at exit, takes a fifth of a short check.
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
     # Work is spread over processes. OpenBLAS's threads would only take memory, and it exits 1 without it.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     arguments = sys.argv[1:] if argv is None else list(argv)
