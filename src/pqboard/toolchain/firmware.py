@@ -111,10 +111,20 @@ class Image:
 
     def _object(self, unit: Unit, folder: Path) -> Path:
         def fill(home: Path) -> None:
-            source = _generate(unit, folder) if unit.source.endswith(".py") else unit.source
+            source = self._generate(unit, folder) if unit.source.endswith(".py") else unit.source
             self.compiler.compile(source, home / "unit.o", [*_FLAGS, *unit.flags], folder)
 
         return cached(f"objects/{self._object_key(unit)}", fill) / "unit.o"
+
+    def _generate(self, unit: Unit, folder: Path) -> str:
+        """A generator's output is cached apart, since it is the same for every compiler and level."""
+
+        def fill(home: Path) -> None:
+            (home / "unit.S").write_text(_run_generator(unit, folder), encoding="utf-8")
+
+        key = _key(unit.source, *unit.arguments, self.tree.generators_digest)
+        shutil.copyfile(cached(f"generated/{key}", fill) / "unit.S", folder / f"{unit.source}.S")
+        return f"{unit.source}.S"
 
 
 def _exported(object_file: Path) -> set[str]:
@@ -127,12 +137,11 @@ def _exported(object_file: Path) -> set[str]:
         }
 
 
-def _generate(unit: Unit, folder: Path) -> str:
+def _run_generator(unit: Unit, folder: Path) -> str:
     command = [sys.executable, "-B", unit.source, *unit.arguments]
     environment = {name: value for name, value in os.environ.items() if not name.startswith("PYTHON")}
     environment["PYTHONPATH"] = f"{ROOT}/generators"
-    (folder / f"{unit.source}.S").write_text(run_tool(command, folder, environment), encoding="utf-8")
-    return f"{unit.source}.S"
+    return run_tool(command, folder, environment)
 
 
 def _key(*parts: str) -> str:
