@@ -72,11 +72,10 @@ def read_argument(table: Table, name: str, kind: Type | None, folder: Path, elf:
     for key in ("bits", "signed"):
         if key in table:
             raise table.error(key, "is for an integer, which needs a 'value'")
-    for key in ("shares", "ranges"):
-        if key in table and role != "secret":
-            raise table.error(key, 'needs role = "secret"')
-    if "shares" in table and "equals" in table:
-        raise table.error("equals", "cannot go with 'shares'")
+    if "ranges" in table and role != "secret":
+        raise table.error("ranges", 'needs role = "secret"')
+    if "shares" in table and role not in ("secret", "output"):
+        raise table.error("shares", 'needs role = "secret" or "output"')
     fixed = _fixed_value(table, folder)
     size = table.integer("bytes", 1, MAX_BUFFER_BYTES) or len(fixed or b"") or _own_size(table, kind, elf)
     if not size:

@@ -81,3 +81,17 @@ def test_shares_that_setup_left_negative_are_read_as_such():
 def test_a_bad_sharing_is_refused(tmp_path, keys, said):
     with pytest.raises(pqboard.InputError, match=said):
         pqboard.load_target(gadget(tmp_path, "bx lr", f'{{ role = "secret", bytes = 6, {keys} }}'))
+
+
+def test_an_output_in_shares_is_judged_by_their_sum(tmp_path):
+    """It copies its shares under a new mask, which a fault may spoil with no harm to the sum."""
+    body = "ldr r2, [r2]; ldm r0, {r0, r3}; eors r0, r2; eors r3, r2; stm r1, {r0, r3}; bx lr"
+    args = """{ role = "secret", hex = "01020304", shares = "xor" },
+        { role = "output", bytes = 4, shares = "xor", equals = { hex = "%s" } },
+        { role = "random", bytes = 4 }"""
+    assert checked(gadget(tmp_path, body, args % "01020305")).verdict == "inconclusive"
+    report = pqboard.faults(
+        gadget(tmp_path, body, args % "01020304"), models=["skip", "random"], seed=1, jobs=1
+    )
+    spoilt = {each.details["instruction"].split()[0].removesuffix(".w") for each in report.findings}
+    assert spoilt == {"ldm", "eors", "stm"}

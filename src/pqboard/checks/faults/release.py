@@ -42,17 +42,16 @@ class Release:
         self.right: Patch | None = None if self._is_valid else right_input(clean_run, self.accepts)
         valid = clean_run.try_inputs(self.right.on(self._values)) if self.right else None
         if valid and self._plain:
-            ours, theirs = (clean_run.unshared(each.outputs) for each in (self._plain, valid))
+            ours, theirs = self._plain.outputs, valid.outputs
             pieces = (theirs[place] for place in clean_run.places.values())
             for size, runs in _runs(pieces).items():
                 self._runs[size] |= {each for each in runs if each not in ours}
 
-    def is_given_by(self, stored: bytes) -> bool:
+    def is_given_by(self, outputs: bytes) -> bool:
         """For a faulted run's outputs. If the clean run's give it too, that is no fault's doing."""
-        return not self._is_clean_a_release and self._is_in(stored)
+        return not self._is_clean_a_release and self._is_in(outputs)
 
-    def _is_in(self, stored: bytes) -> bool:
-        outputs = self._clean_run.unshared(stored)
+    def _is_in(self, outputs: bytes) -> bool:
         return any(not runs.isdisjoint(_pieces(outputs, size)) for size, runs in self._runs.items())
 
     def accepts(self, inputs: Inputs) -> bool:
@@ -105,7 +104,7 @@ class Release:
     def _gives_what_setup_made(self) -> bool:
         """As a decapsulation of a valid ciphertext gives the encapsulation's secret."""
         clean_run = self._clean_run
-        outputs = clean_run.unshared(clean_run.ending.outputs)
+        outputs = clean_run.ending.outputs
         made = {
             each.name for step in self._harness.function.setup for each in step.args
         } - self._harness.given

@@ -176,7 +176,7 @@ def _contrast(clean_run: CleanRun, ours: Ending, theirs: Ending, label: str) -> 
     other = f"0x{theirs.returned:x}" if ours.kind == theirs.kind == "return" else _how_it_ends(theirs)
     lines, start = [f"{_how_it_ends(ours)}; {label}, {other}"], 0
     for name in clean_run.observed:
-        size = clean_run.harness.arguments[name].stored_size
+        size = clean_run.harness.arguments[name].size
         left, right = (each.outputs[start : start + size] for each in (ours, theirs))
         start += size
         differing = [index for index in range(size) if left[index] != right[index]]

@@ -178,7 +178,7 @@ def changes_of(harness: Harness, inputs: Inputs) -> list[Change]:
 
 def answer_of(clean_run: CleanRun, ending: Ending) -> Answer:
     kind = ending.kind if ending.kind in ("success", "refusal") else "return"
-    return Answer(ending.returned, clean_run.unshared(ending.outputs), kind, clean_run.places)
+    return Answer(ending.returned, ending.outputs, kind, clean_run.places)
 
 
 def class_names(rules: FaultRules, clean_run: CleanRun, endings: list[Ending]) -> list[str]:

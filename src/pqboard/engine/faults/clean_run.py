@@ -113,7 +113,7 @@ class CleanRun:
         return int(new[-1]) if len(new) else None
 
     def unshared(self, outputs: bytes) -> bytes:
-        """An ending's outputs, with each buffer's shares put together. `places` says where each then is."""
+        """The observed buffers, with shares put together: other shares of the same value are no change."""
         if not self._has_shares:
             return outputs
         stream, buffers = io.BytesIO(outputs), map(self.harness.arguments.__getitem__, self.observed)
@@ -127,7 +127,8 @@ class CleanRun:
         return self._read_answer()._replace(variables=tuple(changed[:most]))
 
     def _read_answer(self) -> Ending:
-        outputs, end = b"".join(map(self.harness.read, self.observed)), self.harness.end_entered()
+        outputs = self.unshared(b"".join(map(self.harness.read, self.observed)))
+        end = self.harness.end_entered()
         if end is None:
             return Ending("return", self.machine.register(0), outputs)
         return Ending("success" if end.is_success else "refusal", 0, outputs)

@@ -72,7 +72,8 @@ class Injector:
     def _ending(self, row: bytes) -> Ending:
         returned, pc, *changed = _ANSWER.unpack_from(row)
         variables = tuple(each - 1 for each in changed if each) if changed[0] else ()
-        return Ending(self._kinds.get(pc, "return"), returned, row[_ANSWER.size :], variables)
+        outputs = self.clean_run.unshared(row[_ANSWER.size :])
+        return Ending(self._kinds.get(pc, "return"), returned, outputs, variables)
 
     def _translate_with_stops(self, pc: int) -> None:
         self.clean_run.machine.code.translate_from(pc)
@@ -116,7 +117,7 @@ class Injector:
                 use.saved_at_entry = self._own("uint8_t", data)
         outputs = [(self._lib.cpu_reach(self._cpu, *span, False), span[1]) for span in self._spans]
         injector.outputs, injector.output_count = self._own("struct output", outputs), len(outputs)
-        injector.output_size = _ANSWER.size + len(clean_run.ending.outputs)
+        injector.output_size = _ANSWER.size + sum(count for _, count in outputs)
         injector.seed, injector.hang_bound = clean_run.value_seed, clean_run.hang_bound
         injector.pair_patience, injector.clean_length = clean_run.pair_patience, len(clean_run.path)
         injector.reached = self._own("uint32_t", clean_run.reached)

@@ -22,7 +22,7 @@ class Ending(NamedTuple):
 
     kind: Answered | Failure
     returned: int = 0
-    outputs: bytes = b""  # the observed buffers, joined
+    outputs: bytes = b""  # the observed buffers, unshared and joined
     variables: tuple[int, ...] = ()  # which of the clean run's `variables` it left otherwise
     entered: int = 0  # the function, new to the clean run, in which it crashed or hung
 

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from pqboard.engine.failures import CallFailed
 from pqboard.engine.harness.caller import require_return
 from pqboard.engine.harness.setup import Setup
-from pqboard.engine.harness.values import Labels, changed, drawn
+from pqboard.engine.harness.values import Labels, changed, drawn, unshared
 from pqboard.engine.machine import Call
 from pqboard.support.errors import Inconclusive
 from pqboard.support.progress import note
@@ -68,7 +68,7 @@ class Harness(Setup):
                 )
             # A variable of the ELF may be in flash, which no snapshot holds.
             if each.shares or each.address is not None or self.values[each.name] is not self.fixed[each.name]:
-                self._store(each, None if zero_masks else labels)
+                self._store(each, None if zero_masks or each.role == "output" else labels)
         self._store_pointers()
         for step in self.function.prepare:
             self.run_step(step, "prepare")
@@ -98,10 +98,13 @@ class Harness(Setup):
     def verify(self, call: Call) -> None:
         require_return(self.function.symbol, call, self.function.returns)
         for each in self.arguments.values():
-            wanted = self.read(each.equals) if isinstance(each.equals, str) else each.equals
-            if wanted is not None and self.read(each.name)[: each.size] != wanted[: each.size]:
+            wanted = self._unshared(each.equals) if isinstance(each.equals, str) else each.equals
+            if wanted is not None and self._unshared(each.name) != wanted[: each.size]:
                 other = f"'{each.equals}'" if isinstance(each.equals, str) else "the value given"
                 raise Inconclusive(f"after the call, '{each.name}' does not equal {other}")
+
+    def _unshared(self, name: str) -> bytes:
+        return unshared(self.arguments[name], self.read(name))
 
     def _start_from(self, fresh: dict[str, bytes], labels: Labels) -> None:
         """What setup derives from a secret changes with it, so the setup runs again.
