@@ -17,7 +17,12 @@ Prefetching Takes The TRNG Out Of Encrypt
 
 Prefetching Takes The TRNG Out Of Masked Decrypt
     [Tags]    needs:masked
-    Prefetching Should Only Move The TRNG Calls    Decrypt
+    ${info}=    Get Firmware Info
+    IF    $info.config == "tuned-full"
+        Prefetching Should Spare The First Of Three Draws
+    ELSE
+        Prefetching Should Only Move The TRNG Calls    Decrypt
+    END
 
 The DWT Sees A Quicker KeyGen
     Discard Entropy
@@ -56,6 +61,19 @@ Prefetching Should Only Move The TRNG Calls
     END
     Set Test Message    ${cold.se_calls.random} TRNG calls in ${{round(1e6 * $cold.virtual_time)}} virtual µs;
     Set Test Message    prefetched, ${{round(1e6 * $prefetched.virtual_time)}} µs    append=True
+
+Prefetching Should Spare The First Of Three Draws
+    [Documentation]    The other two are larger than the pool, and run during the processor's work.
+    ${example}=    Make Example    ${SEED}
+    Start Cold
+    Decrypt    ${example.sk}    ${example.ct}
+    ${cold}=    Get Timed Window
+    Prefetch Entropy
+    ${msg}=    Decrypt    ${example.sk}    ${example.ct}
+    ${prefetched}=    Get Timed Window
+    Should Be Equal    ${msg}    ${example.msg}
+    Should Be Equal As Integers    ${cold.se_calls.random}    3
+    Should Be Equal As Integers    ${prefetched.se_calls.random}    2
 
 A Cold Start Should Never Wait
     [Documentation]    The one excuse for saving no time: the firmware already hides the TRNG behind its work.

@@ -40,7 +40,8 @@ int rblwe_decrypt(uint8_t *msg, const uint8_t *ct, const uint8_t *sk);
 int rblwe_keygen_coins(uint8_t *pk, uint8_t *sk, const uint8_t *coins);
 int rblwe_encrypt_coins(uint8_t *ct, const uint8_t *msg, const uint8_t *pk, const uint8_t *coins);
 
-/* Fills the entropy pool, so that the next operation need not wait for the TRNG. */
+/* Fills the entropy pool, so that the next operation need not wait for the TRNG. `tuned-full`'s Decrypt takes
+ * more than the pool holds, and draws the rest while it works. */
 int rblwe_prefetch(void);
 
 /* CCA images only. */
@@ -51,6 +52,11 @@ int crypto_kem_dec(uint8_t *ss, const uint8_t *ct, const uint8_t *sk);
 /* Masked images only. Each decryption refreshes the shares in `key`, which an error leaves usable. */
 int rblwe_import_key(uint8_t *key, const uint8_t *sk);
 int rblwe_decrypt_shared(uint8_t *msg, const uint8_t *ct, uint8_t *key);
+
+/* `tuned-full` only. The output is two shares, one after the other, whose xor is the message or the shared
+ * secret. Nothing that depends on r2 is ever unmasked, not even whether the ciphertext is valid. */
+int rblwe_decrypt_masked(uint8_t *msg_shares, const uint8_t *ct, uint8_t *key);
+int crypto_kem_dec_masked(uint8_t *ss_shares, const uint8_t *ct, uint8_t *key);
 
 #endif
 #endif

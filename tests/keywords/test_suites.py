@@ -73,6 +73,13 @@ def test_the_papers_seven_pass(shared_renode, tmp_path):
     assert firmwares(tests) == {f"{name} n256q128" for name in seven}
 
 
+def test_the_fully_masked_firmware_passes(shared_renode, tmp_path):
+    suites = [SUITES / f"{name}.robot" for name in ("scheme", "entropy", "rejection")]
+    tests = robot(tmp_path, *suites, CONFIGS="tuned-full", SETS="n256q128")
+    assert having("FAIL", tests) == having("SKIP", tests) == {}
+    assert firmwares(tests) == {"tuned-full n256q128"}
+
+
 MUTATIONS = {
     "Rejection": (
         "A Change To Any Part Gives The Rejection Value",

@@ -1,10 +1,10 @@
 /* NIST's KEM interface over the CCA scheme: the shared secret is the hash of a random message. */
+#include "kem.h"
+
 #include "hash.h"
-#include "rblwe.h"
 #include "rng.h"
 
-/* Consumes `msg`. `status` is that of the steps so far. */
-static int derive_secret(uint8_t *ss, uint8_t msg[RBLWE_MSG_BYTES], int status)
+int derive_secret(uint8_t *ss, uint8_t msg[RBLWE_MSG_BYTES], int status)
 {
     if (status == RBLWE_OK) {
         status = hash_chain(ss, RBLWE_SHARED_SECRET_BYTES, TAG_SHARED_SECRET,
@@ -33,10 +33,4 @@ int crypto_kem_enc(uint8_t *ct, uint8_t *ss, const uint8_t *pk)
         wipe(ct, RBLWE_CCA_CT_BYTES);
     }
     return status;
-}
-
-int crypto_kem_dec(uint8_t *ss, const uint8_t *ct, const uint8_t *sk)
-{
-    uint8_t msg[RBLWE_MSG_BYTES];
-    return derive_secret(ss, msg, rblwe_decrypt(msg, ct, sk));
 }

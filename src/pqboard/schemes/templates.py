@@ -10,7 +10,7 @@ from pqboard.target.file import parse_toml
 _FIRST = "operations.toml.in"
 
 
-def read_templates(folder: Path, sizes: Mapping[str, int], facts: Mapping[str, Any]) -> dict[str, Any]:
+def read_templates(folder: Path, sizes: Mapping[str, int | str], facts: Mapping[str, Any]) -> dict[str, Any]:
     """The folder's *.toml.in as one table, with `sizes` in place of the names after a dollar sign.
 
     An entry is kept if its `when` agrees with `facts`. A later one of its name adds keys to it.

@@ -102,7 +102,7 @@ def everything(tmp_path_factory):
 def test_every_image_is_within_its_budgets(everything):
     assert {key[:2] for key in everything} == {(name, config) for name in SETS for config in CONFIGS}
     assert [each["findings"] or each for each in everything.values() if each["verdict"] != "pass"] == []
-    assert sum("cycles" in each["budget"] for each in everything.values()) == 27
+    assert sum("cycles" in each["budget"] for each in everything.values()) == 36
 
 
 def test_q128_costs_within_5_percent_of_q256(everything):

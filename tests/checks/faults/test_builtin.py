@@ -13,7 +13,6 @@ from pqboard.checks.faults.plan import choose_slots, trials_at
 from pqboard.engine.faults.model import Ending
 from pqboard.engine.harness import Harness
 from pqboard.engine.isa.registers import SP
-from pqboard.schemes.rblwe.configs import CONFIGS
 from pqboard.schemes.rblwe.params import SETS
 from pqboard.support.seeds import child_seed
 from pqboard.target.fault_models import FAULT_MODELS
@@ -45,15 +44,15 @@ def test_no_skip_breaks_tuned_cca():
     assert report.verdict == "pass"
 
 
-@pytest.mark.parametrize("config", ["tuned-cca", "tuned-masked"])
+@pytest.mark.parametrize("config", ["tuned-cca", "tuned-masked", "tuned-full"])
 def test_the_tuned_campaigns_try_every_model_of_one_fault(config):
     campaigns = pqboard.builtin_target(config=config).listing("faults")
     assert {"rblwe_decrypt/tailored", "rblwe_decrypt/resealed"} < {each.name for each in campaigns}
     assert {frozenset(each.goals.models) for each in campaigns} == {frozenset(FAULT_MODELS) - {"double"}}
 
 
-@pytest.mark.parametrize("config", [name for name in CONFIGS if name.startswith("tuned")])
-def test_the_tuned_configurations_are_never_sampled(config):
+@pytest.mark.parametrize("config", ["tuned-cpa", "tuned-cca", "tuned-masked"])
+def test_the_short_tuned_configurations_are_never_sampled(config):
     target = pqboard.builtin_target(max(SETS, key=lambda name: SETS[name].n), config)
     for function in target.listing("faults"):
         assert Harness(target, function, 1).call().instructions <= EXHAUSTIVE_SLOTS

@@ -191,6 +191,7 @@ def pointwise() -> None:
         product4(a, b, 0, 0)
         emit("ldr r3, [sp]", *(f"adds r{pointer}, #{ELEMENT}" for pointer in range(3)))
         emit("repeat_until r0, r3", "add sp, #4")
+        emit("mla r3, lr, lr, lr")  # the multiplier's accumulator would keep a word of one share for the next
 
 
 def add_planes() -> None:

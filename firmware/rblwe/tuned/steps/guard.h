@@ -31,6 +31,8 @@ typedef const volatile struct {
 int cca_keygen(uint8_t *pk, uint8_t *sk, const void *unused, keygen_witness *witness);
 int cca_keygen_coins(uint8_t *pk, uint8_t *sk, const uint8_t *coins, keygen_witness *witness);
 int cca_decrypt(uint8_t *msg, const uint8_t *ct, const uint8_t *key, decrypt_witness *witness);
+int decrypt_to_shares(uint8_t *msg_shares, const uint8_t *ct, uint8_t *key, decrypt_witness *witness);
+int decrypt_and_combine(uint8_t *msg, const uint8_t *ct, uint8_t *key, decrypt_witness *witness);
 
 /* Taken before and after: a stray write to the ciphertext or to the key's tail would spoil alike all that
  * is computed twice. */

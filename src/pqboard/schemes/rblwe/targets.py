@@ -16,7 +16,7 @@ from pqboard.target.model import Function, Target
 from pqboard.toolchain.compilers import find_compiler
 
 # The paper's configuration that gives the same protection.
-_COUNTERPARTS = {"tuned-cpa": "ct", "tuned-cca": "cca", "tuned-masked": "masked"}
+_COUNTERPARTS = {"tuned-cpa": "ct", "tuned-cca": "cca", "tuned-masked": "masked", "tuned-full": "masked"}
 
 
 def describe_image(
@@ -67,7 +67,7 @@ def _labelled(
     )
 
 
-def _sizes(params: ParameterSet, config: Configuration) -> dict[str, int]:
+def _sizes(params: ParameterSet, config: Configuration) -> dict[str, int | str]:
     sizes, n = params.sizes(config.scheme), params.n
     z = sizes.sk - HASH_BYTES
     key = 2 * n + sizes.sk - sizes.msg
@@ -83,4 +83,10 @@ def _sizes(params: ParameterSet, config: Configuration) -> dict[str, int]:
         "sk_z": z,
         "key": key,
         "key_z": key - HASH_BYTES,
+        "zeros_32": "00" * 32,
+        "ones_32": "ff" * 32,
+        "msg_zeros": "00" * sizes.msg,
+        "msg_ones": "ff" * sizes.msg,
+        "n_zeros": "00" * n,
+        "chosen_ct": bytes([params.q // 8]).ljust(sizes.ct, b"\0").hex(),
     }
