@@ -34,6 +34,7 @@ typedef struct {
     size_t rate, position;
 } keccak_sponge;
 
+/* `out` may overlap `in`. */
 void keccak_sha3_256(uint8_t out[32], const uint8_t *in, size_t count);
 void keccak_sha3_512(uint8_t out[64], const uint8_t *in, size_t count);
 void keccak_shake128(uint8_t *out, size_t out_count, const uint8_t *in, size_t count);

@@ -26,8 +26,7 @@ from assembly import WORD, begin, emit, kernel, loop, set_address, table
 from block import Block, registers
 
 STEP = 4  # pairs in a pass, which fill three words when they are encoded
-FREE = "r6-r12"
-Q_REGISTER, RECIPROCAL_REGISTER = "r4", "r5"
+Q_REGISTER, RECIPROCAL_REGISTER, MASK_REGISTER = registers("r4-r6")
 
 
 @dataclass(frozen=True)
@@ -40,19 +39,15 @@ class Layout:
         return pairs * 2 * self.bits // 8
 
     def pair(self, block: Block, pointer: str, poly: int, pair: int) -> Value:
-        word = block.load(f"[{pointer}, #{self.size(poly * PAIRS + pair)}]") if self.bits == 16 else None
-        return word or self._decoded(block, pointer, self.size(poly * PAIRS), pair)
-
-    def _decoded(self, block: Block, pointer: str, start: int, pair: int) -> Value:
-        index, shift = divmod(pair * 2 * self.bits, 32)
-        word = block.load(f"[{pointer}, #{start + index * WORD}]")
-        if shift + 2 * self.bits > 32:
-            following = block.load(f"[{pointer}, #{start + (index + 1) * WORD}]")
-            word = block.op("orr", block.op("lsr", word, f"#{shift}"), following, f"lsl #{32 - shift}")
-            shift = 0
-        low = block.op("ubfx", word, f"#{shift}", f"#{self.bits}")
-        high = block.op("lsr", word, f"#{shift + self.bits}")
-        return block.op("bfi", low, high, "#16", f"#{self.bits}")
+        """An encoded pair is three bytes, and the last of a pass is read along with the byte before it."""
+        offset = self.size(poly * PAIRS + pair)
+        if self.bits != ENCODED_BITS:
+            return block.load(f"[{pointer}, #{offset}]")
+        if pair < STEP - 1:
+            word = block.load(f"[{pointer}, #{offset}]")
+        else:
+            word = block.op("lsr", block.load(f"[{pointer}, #{offset - 1}]"), "#8")
+        return block.op("and", block.op("pkhbt", word, word, "lsl #4"), MASK_REGISTER)
 
 
 PLAIN, ENCODED = Layout(16), Layout(ENCODED_BITS)
@@ -88,27 +83,30 @@ def steps(left: Layout, right: Layout) -> dict[str, int]:
     return {"r0": STEP * WORD, "r1": left.size(STEP), "r2": right.size(STEP), "r3": STEP * WORD // 2}
 
 
-def set_up() -> None:
+def set_up(*operands: Layout) -> str:
+    """Returns the registers that are left."""
     set_address("r3", "roots")
     constants(f"{Q_REGISTER} {RECIPROCAL_REGISTER}", Q, RECIPROCAL)
+    if ENCODED not in operands:
+        return "r6-r12"
+    constants(MASK_REGISTER, halves(0xFFF, 0xFFF))
+    return "r7-r12"
 
 
 def whole(name: str, left: Layout, right: Layout, count: int, adds: bool) -> None:
-    with kernel(name):
-        set_up()
-        with passes(FREE, PAIRS // STEP, **steps(left, right)) as block:
-            multiply(block, left, right, count, adds)
+    with kernel(name), passes(set_up(left, right), PAIRS // STEP, **steps(left, right)) as block:
+        multiply(block, left, right, count, adds)
 
 
 def part(name: str) -> None:
     """Its last two arguments are where to start and to end, in coefficients."""
     with kernel(name):
-        emit("ldr lr, [sp, #36]", "mov r6, r3")
-        set_up()
-        emit("add lr, r0, lr, lsl #1", "add r0, r0, r6, lsl #1", "add r3, r6")
-        emit("add r2, r6", "add r2, r2, r6, lsr #1")
+        emit("ldr lr, [sp, #36]", "mov r7, r3")
+        free = set_up(ENCODED)
+        emit("add lr, r0, lr, lsl #1", "add r0, r0, r7, lsl #1", "add r3, r7")
+        emit("add r2, r7", "add r2, r2, r7, lsr #1")
         with loop("r0", "lr", **steps(PLAIN, ENCODED)):
-            block = Block(registers(FREE))
+            block = Block(registers(free))
             multiply(block, PLAIN, ENCODED, 1, adds=True)
             block.emit()
 
