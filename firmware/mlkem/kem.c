@@ -13,7 +13,8 @@
 #define SK_HASH (SK_EK + MLKEM_PK_BYTES)
 #define SK_Z (SK_HASH + HASH_BYTES)
 
-#define SPONGE_STACK_BYTES 896
+/* What is wiped after the hash of a rejection. */
+#define SPONGE_STACK_BYTES 1024
 
 int mlkem_wipe_stack(int result, size_t count);
 

@@ -1,6 +1,6 @@
 /* int mlkem_wipe_stack(int result, size_t count)
  *
- * Zeroes `count` bytes under the caller's frame, a multiple of 128, and the registers and flags that a call may change.
+ * Zeroes `count` bytes under the caller's frame, a multiple of 64, and the registers and flags that a call may change.
  * It returns `result`. C cannot reach the spills and the saved registers that lie there. */
 #include "thumb.inc"
 
@@ -9,7 +9,7 @@ function mlkem_wipe_stack
     sub r1, ip, r1
     movs r2, #0
     movs r3, #0
-1:  .rept 16
+1:  .rept 8
     push {r2, r3}
     .endr
     cmp sp, r1

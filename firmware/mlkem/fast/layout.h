@@ -4,8 +4,8 @@
 
 #include "kernels.h"
 
-/* How far under its entry point an operation may leave secrets. */
-#define STACK_BYTES (1024 * K + 1920)
+/* What is wiped after an operation: its stack under GCC or Clang at -Os to -O3, and some to spare. */
+#define STACK_BYTES (1024 * K + 1856)
 
 typedef struct {
     poly entries[K];

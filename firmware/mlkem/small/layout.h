@@ -4,8 +4,8 @@
 
 #include "kernels.h"
 
-/* How far under its entry point an operation may leave secrets. */
-#define STACK_BYTES (ENCODED_BYTES * K + 1792)
+/* What is wiped after an operation: its stack under GCC or Clang at -Os to -O3, and some to spare. */
+#define STACK_BYTES (ENCODED_BYTES * K + 1856 + (ETA1 == 3 ? 128 : 0))
 
 typedef struct {
     _Alignas(4) uint8_t entries[K][ENCODED_BYTES];
