@@ -13,7 +13,7 @@ from pqboard.schemes.standards.host import StandardHost
 from pqboard.schemes.standards.sets import standard_set
 
 Q = 3329
-ERR_PUBLIC_KEY, ERR_SECRET_KEY = -1, -2
+ERR_PUBLIC_KEY, ERR_SECRET_KEY, ERR_RANDOM = -1, -2, -4
 IMAGES = list(itertools.product(SETS, CONFIGS))
 
 
@@ -71,6 +71,13 @@ def test_fresh_keys_work_and_differ(kem):
     assert pk != other
     assert ss != second
     assert StandardHost(standard_set(kem.set_name)).decapsulate(sk, ct) == ss
+
+
+def test_a_failed_generator_gives_no_output():
+    kem = Kem(SETS[0], CONFIGS[0], random_status=1)
+    _, pk, sk, _, ct, _ = exchange(kem.set_name)
+    assert kem.keypair() == (ERR_RANDOM, bytes(len(pk)), bytes(len(sk)))
+    assert kem.encapsulate(pk) == (ERR_RANDOM, bytes(len(ct)), bytes(32))
 
 
 def test_every_word_of_the_ciphertext_is_compared(kem):

@@ -4,6 +4,7 @@ import pqboard
 from pqboard.elf.image import load_elf
 from pqboard.engine.machine import Machine
 from pqboard.schemes.mlkem import LIBRARY
+from pqboard.target.model import Environment, Stub
 from support.firmware import Out
 
 SETS, CONFIGS = list(LIBRARY.sets), list(LIBRARY.configs)
@@ -26,9 +27,11 @@ def decoded(data, bits=12):
 class Kem:
     """Every call checks that it wrote nothing but its outputs. `last` is the latest call's cost."""
 
-    def __init__(self, set_name, config, **build_options):
+    def __init__(self, set_name, config, *, random_status=None, **build_options):
         self.set_name, self.config, self.sizes = set_name, config, LIBRARY.sets[set_name].sizes
-        self.machine = Machine(load_elf(pqboard.build(set_name, config, **build_options)))
+        elf = load_elf(pqboard.build(set_name, config, **build_options))
+        failing = Stub("randombytes", elf.symbol("randombytes").address & ~1, random_status)
+        self.machine = Machine(elf, Environment(() if random_status is None else (failing,)))
         self._buffers = [self.machine.allocate(_BUFFER_BYTES) for _ in range(4)]
         self.last = None
 
