@@ -25,7 +25,7 @@ def inside(elf: Elf, addresses: NDArray[np.uint32], name: str) -> NDArray[np.boo
 
 
 def decisive_slots(elf: Elf, path: NDArray[np.uint32], has_last_hash: bool) -> Slots:
-    addresses = path >> 1 << 1
+    addresses = path & ~np.uint32(1)
     distinct = np.unique(addresses)
     in_c = [each for each in distinct.tolist() if str(elf.locate(each).file).endswith(".c")]
     chosen = np.isin(addresses, in_c)
