@@ -73,6 +73,7 @@ def add_cs1() -> None:
 
 
 def make_hints() -> None:
+    """No ct0 reaches 2 gamma2, so HighBits moves one step at most. As m is even, its lowest bit tells."""
     with one_pass("mldsa_make_hints", (1, WORD_BITS, WORD_BITS), *HIGH_CONSTANTS) as each:
         (hints, poly, ct0), op = each.arrays, each.block.op
         for index in each.indices:
@@ -80,7 +81,7 @@ def make_hints() -> None:
             moved = op("add", r, ct0.read(index))
             change = op("eor", high_bits(each, r), high_bits(each, moved))
             each.count_from(change, "#1")
-            hints.write(index, op("usat", "#1", change))
+            hints.write(index, change)
 
 
 def count_large(name: str, bound: int) -> None:
