@@ -11,7 +11,7 @@ typedef struct {
     uint8_t places[TAU];
 } challenge;
 
-/* mu, of a message and a context of at most 255 bytes. */
+/* mu, of a message and a context of at most 255 bytes. It may overwrite tr. */
 void mldsa_hash_message(uint8_t mu[MLDSA_MU_BYTES], const uint8_t tr[TR_BYTES], const uint8_t *context,
                         size_t context_bytes, const uint8_t *message, size_t message_bytes);
 

@@ -4,6 +4,7 @@
 #define MLDSA_PRODUCT_H
 
 #include "kernels.h"
+#include "verify.h"
 
 typedef struct product product;
 
@@ -17,9 +18,8 @@ void mldsa_product_row_plus(poly *out, product *av, size_t row, const poly *fact
 /* From keygen.c, for mldsa_keypair_seeded. */
 void mldsa_keygen_with(product *as1, uint8_t *pk, uint8_t *sk, const uint8_t *seed);
 
-/* The first is from verify.c, for the second. verify.h describes the evidence. */
-void mldsa_examine_with(product *az, volatile uint32_t evidence[2], const uint8_t *sig, const uint8_t *mu,
-                        const uint8_t *pk);
-void mldsa_examine(volatile uint32_t evidence[2], const uint8_t *sig, const uint8_t *mu, const uint8_t *pk);
+/* The first is from verify.c, for the second. */
+void mldsa_examine_with(product *az, volatile uint32_t evidence[2], const volatile mu_arguments *given);
+void mldsa_examine(volatile uint32_t evidence[2], const volatile mu_arguments *given);
 
 #endif

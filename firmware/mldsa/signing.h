@@ -25,8 +25,9 @@ typedef struct {
     uint32_t count, large_ct0;
 } hint_vector;
 
-/* Whether an attempt is refused is public by design, and so is the polynomial that it fails on: the chance
- * is the same for every key. The count of failing coefficients stays secret. */
+/* Makes public whether there are any failures, but not how many. The status shows that of a malformed key.
+ * Of an attempt, this shows the polynomial and the bound that refuse it, whose chances by design do not depend
+ * on s1 or s2. */
 static inline bool refuses(uint32_t failures)
 {
     return PQBOARD_DECLASSIFIED((failures | -failures) >> 31);

@@ -13,13 +13,14 @@
 #define PASSED_HINTS 2
 #define PASSED_CHALLENGE 3
 #define PASSED_COMMITMENT 4
-#define PASSED_ROW(i) (5 + (i))
-#define PASSED_Z(j) PASSED_ROW(K + (j))
-#define ALL_PASSED ((1 << PASSED_Z(L)) - 1)
+#define PASSED_Z 5                 /* a bit for each of z's polynomials */
+#define PASSED_ROWS (PASSED_Z + L) /* and one for each row that was hashed */
+#define ALL_PASSED ((1 << (PASSED_ROWS + K)) - 1)
 
 #ifndef __ASSEMBLER__
 
-/* The arguments of each entry point, as it leaves them on the stack. */
+/* The arguments of each entry point, as it leaves them on the stack. They are volatile, so that the two copies
+ * of a check share no register. */
 typedef struct {
     const uint8_t *sig;
     size_t sig_bytes;

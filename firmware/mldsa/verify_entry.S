@@ -4,6 +4,9 @@
 
 .macro verifier name, examine
 function \name
+    movw ip, #MLDSA_SIG_BYTES
+    cmp r1, ip
+    bne 3f
     push {r0-r3}
     /* A length that became zero on its way here would pass for that of an empty message. */
     .irp number, 0, 1, 2, 3
@@ -13,12 +16,14 @@ function \name
     .endr
     movs r0, #0
     movs r1, #0
+    mvn lr, lr /* or a function whose SP was faulted could pop it, and return past the verdict */
     push {r0, r1, r4, lr}
     mov r0, sp
     add r1, sp, #16
     bl \examine
     pop {r1, r2, r4, lr}
     add sp, #16
+    mvn lr, lr
 
     /* Far enough apart that no burst of skips covers both. */
     .irp word, r1, r2, r1, r2
@@ -31,7 +36,8 @@ function \name
     bx lr
     trap
 
-    /* Zero means success, and is also what a fault most often leaves. So the error is checked after its last write. */
+3:  mov r0, #MLDSA_ERR_SIGNATURE
+    /* Zero means success, and is what a fault most often leaves. So the error is checked after its last write. */
 1:  cbnz r0, 2f
     mov r0, #MLDSA_ERR_SIGNATURE
 2:  bx lr

@@ -46,8 +46,8 @@ int mldsa_keypair_seeded(uint8_t *pk, uint8_t *sk, const uint8_t *seed)
     return MLDSA_OK;
 }
 
-void mldsa_examine(volatile uint32_t evidence[2], const uint8_t *sig, const uint8_t *mu, const uint8_t *pk)
+void mldsa_examine(volatile uint32_t evidence[2], const volatile mu_arguments *given)
 {
     product az;
-    mldsa_examine_with(&az, evidence, sig, mu, pk);
+    mldsa_examine_with(&az, evidence, given);
 }
