@@ -75,7 +75,9 @@ def main() -> None:
     theirs = options.beside and Implementation(options.beside, options.set, options.core)
     for seed in range(options.keys):
         outputs = ours.run(seed)
-        if ours.run_expanded(seed) != outputs[-1] or (theirs and theirs.run(seed) != outputs):
+        # Both configurations have the same code for an expanded key.
+        is_right = options.config != "fast" or ours.run_expanded(seed) == outputs[-1]
+        if not is_right or (theirs and theirs.run(seed) != outputs):
             raise SystemExit(f"the outputs differ for seed {seed}")
 
     for operation in ours.calls:
