@@ -8,10 +8,11 @@ from pqboard.results.model import Report, Result, tool_versions
 from pqboard.results.records import to_fields
 from pqboard.schemes.rblwe.decoders import DECODERS, decoder_named
 from pqboard.schemes.rblwe.failure_view import FailureRate
-from pqboard.schemes.rblwe.failures import CONFIDENCE, bit_failure_rates, confidence_interval, count_failures
+from pqboard.schemes.rblwe.failures import bit_failure_rates, count_failures
 from pqboard.schemes.rblwe.params import DEFAULT_SET, SETS, ParameterSet, parameter_set
 from pqboard.support.errors import InputError
 from pqboard.support.progress import progress
+from pqboard.support.proportions import CONFIDENCE, confidence_interval
 from pqboard.support.seeds import resolve_seed
 from pqboard.support.workers import Workers
 

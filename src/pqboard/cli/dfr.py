@@ -9,8 +9,8 @@ from pqboard.results.common import provenance_of
 from pqboard.results.model import Report
 from pqboard.schemes.rblwe.decoders import DECODERS
 from pqboard.schemes.rblwe.failure_view import rates_in
-from pqboard.schemes.rblwe.failures import CONFIDENCE
 from pqboard.schemes.rblwe.params import DEFAULT_SET
+from pqboard.support.proportions import CONFIDENCE
 
 _ROW = "{:<10}{:<10}{:>10}{:>11}{:>13}{:>13}{:>10}  {}"
 

@@ -3,8 +3,9 @@ import pytest
 from scipy.stats import binomtest
 
 from pqboard.schemes.rblwe import cpa, decoders
-from pqboard.schemes.rblwe.failures import bit_failure_rates, confidence_interval
+from pqboard.schemes.rblwe.failures import bit_failure_rates
 from pqboard.schemes.rblwe.params import SETS, ParameterSet
+from pqboard.support.proportions import confidence_interval
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,5 @@
 """How often decryption fails: exactly for one bit, and by sampling for a message."""
 
-import math
 from collections.abc import Iterable
 
 import numpy as np
@@ -10,9 +9,6 @@ from pqboard.schemes.rblwe import cpa, ring
 from pqboard.schemes.rblwe.decoders import DECODERS, bias
 from pqboard.schemes.rblwe.params import ParameterSet
 from pqboard.support.seeds import seeded_bytes
-
-CONFIDENCE = 0.95
-_BISECTIONS = 64
 
 
 def bit_failure_rates(params: ParameterSet) -> NDArray[np.float64]:
@@ -46,25 +42,3 @@ def count_failures(
     c1, c2 = cpa.encrypt(a, cpa.public_polynomial(a, r1, r2, q), m, e1, e2, e3, q)
     w = cpa.noisy_message(c1, c2, r2, q)
     return {name: int((DECODERS[name](w, q) != m).any(axis=-1).sum()) for name in decoders}
-
-
-def confidence_interval(failures: int, messages: int) -> tuple[float, float]:
-    """The two-sided Clopper-Pearson interval, which holds even for few failures or none."""
-    tail = (1 - CONFIDENCE) / 2
-    low = _rate_at(failures - 1, messages, 1 - tail) if failures else 0.0
-    high = _rate_at(failures, messages, tail) if failures < messages else 1.0
-    return low, high
-
-
-def _rate_at(failures: int, messages: int, probability: float) -> float:
-    """The rate at which seeing at most `failures` has this probability."""
-    k = np.arange(failures + 1)
-    log_choose = np.concatenate([[0.0], np.cumsum(np.log((messages - k[:-1]) / k[1:]))])
-    low, high = 0.0, 1.0
-    for _ in range(_BISECTIONS):
-        rate = (low + high) / 2
-        if rate == 1.0:
-            break
-        at_most = np.exp(log_choose + k * math.log(rate) + (messages - k) * math.log1p(-rate)).sum()
-        low, high = (rate, high) if at_most > probability else (low, rate)
-    return (low + high) / 2
