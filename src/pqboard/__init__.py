@@ -31,6 +31,7 @@ _HOMES = {
     "Target": "target.model",
     "ToolError": "support.errors",
     "asset_path": "support.assets",
+    "attack": "api.attack",
     "audit": "api.audit",
     "audit_matrix": "api.audit",
     "bench": "api.bench",
@@ -67,6 +68,7 @@ _HOMES = {
 __all__ = list(_HOMES)
 
 if TYPE_CHECKING:
+    from pqboard.api.attack import attack as attack
     from pqboard.api.audit import audit as audit
     from pqboard.api.audit import audit_matrix as audit_matrix
     from pqboard.api.bench import bench as bench

@@ -10,6 +10,7 @@ from support.targets import assembly, write_target
 SOURCE = assembly(
     steady="ldr r0, [r0]; bx lr",
     branches="ldr r2, [r0]; lsrs r2, r2, #1; bcc 1f; nop.w; nop.w; nop.w; 1: bx lr",
+    bit_by_bit="ldr r0, [r0]; .rept 32; lsrs r0, #1; .endr; bx lr",
     masked=CLEAN,
     recombines=RECOMBINES,
     refuses="mvn r0, #0; mvn r0, #0; bx lr",
@@ -21,6 +22,7 @@ ENTRIES = {
     "steady": KEY,
     "branches": KEY,
     "crashes": KEY,
+    "bit_by_bit": KEY,
     "masked": f'args = [{SHARED}]\nchecks = ["leakage"]',
     "recombines": f'args = [{SHARED}]\nchecks = ["leakage"]',
     "refuses": 'ok = 0\nchecks = ["faults"]',
@@ -60,6 +62,14 @@ def test_a_planted_flaw_fails_and_clean_code_passes(run, keyword, options, clean
     assert f": {kind} in {flawed} at 0x" in run(keyword, f"{flawed} {options}")
     assert run(keyword, f"{flawed} {options} expect=finding") is None
     assert "Expected the verdict 'finding'" in run(keyword, f"{clean} {options} expect=finding")
+
+
+def test_an_attack_fails_the_test_if_it_recovers_the_secret_or_cannot_run(run):
+    options = "jobs=1 trials=2 noise=0.1,0.2"
+    assert run("Run Attack", f"steady {options}") is None
+    assert ": recovered in bit_by_bit at 0x" in run("Run Attack", f"bit_by_bit {options}")
+    assert run("Run Attack", "bit_by_bit jobs=1 noise=0 expect=finding") is None
+    assert "crashed at PC" in run("Run Attack", f"crashes {options}")
 
 
 def test_an_inconclusive_result_fails(run):

@@ -107,6 +107,12 @@ def test_results_equal_the_local_run(cluster, target, check, options):
     assert remote.dumps() == run(jobs=1).dumps()
 
 
+def test_an_attack_equals_the_local_run(cluster, target):
+    run = partial(pqboard.attack, target, seed=3, noise=1, trials=3, max_bits=2000)
+    remote = run(scheduler=cluster.url)
+    assert remote.results[0].fields["graph"]["samples"] and remote.dumps() == run(jobs=1).dumps()
+
+
 def test_built_in_firmware_and_its_fault_classes_travel_too(cluster):
     target = pqboard.builtin_target(config="tuned-cpa")
     run = partial(pqboard.faults, target, functions=["rblwe_keygen"], models=["skip"], seed=1)

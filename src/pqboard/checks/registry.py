@@ -1,5 +1,6 @@
 """Every check, in the order that they run and are reported."""
 
+from pqboard.checks.attack import Attack
 from pqboard.checks.audit import Audit
 from pqboard.checks.bench import Bench
 from pqboard.checks.description import Check
@@ -9,5 +10,5 @@ from pqboard.checks.residue import Residue
 from pqboard.checks.timing import Timing
 
 CHECKS: dict[str, Check] = {
-    each.name: each for each in (Bench(), Timing(), Audit(), Residue(), Leakage(), Faults())
+    each.name: each for each in (Bench(), Timing(), Audit(), Residue(), Leakage(), Attack(), Faults())
 }

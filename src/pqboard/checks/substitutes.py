@@ -22,7 +22,7 @@ from pqboard.target.model import Function, Stub, Target
 
 _CALLS = 4
 _UNDEFINED = b"\x00\xde"  # UDF, all that `sources` links for a stand-in that nothing defines
-_VARY_THE_TARGETS_SECRETS = ("timing", "leakage")
+_VARY_THE_TARGETS_SECRETS = ("timing", "leakage", "attack")
 _NOINLINE = "put it in a file of its own and build without -flto, or give it __attribute__((noipa))"
 
 

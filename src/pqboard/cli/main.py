@@ -26,6 +26,7 @@ _BY_PURPOSE = {
         "audit": "follow secrets to branches, addresses, divisions and IT slots",
         "residue": "secrets that a call leaves on the stack, in static memory or in registers",
         "leakage": "TVLA over simulated power traces",
+        "attack": "recover a secret from one simulated power trace",
         "faults": "single-fault campaigns",
         "include": "print the folder of the headers that mark secrets in a source",
     },

@@ -8,10 +8,12 @@ from robot.api import Failure, TypeInfo, logger
 
 import pqboard
 from pqboard.api.views import VIEWS
+from pqboard.checks.attack.result import Attacks
 from pqboard.checks.bench.result import costs_of
 from pqboard.keywords.session import Group
 from pqboard.report.text import to_text
 from pqboard.results.model import Report, Verdict
+from pqboard.results.records import read
 from pqboard.schemes.registry import DEFAULT_CONFIG, DEFAULT_SET
 from pqboard.support.errors import InputError, suggestion
 from pqboard.target.model import Target
@@ -47,6 +49,18 @@ class CheckKeywords(Group):
     def run_leakage(self, target: _Target, *functions: str, expect: str = "pass", **options: Any) -> Report:
         """Runs TVLA on simulated traces. See `Run Checks` for the arguments."""
         return _run(pqboard.leakage, target, functions, expect, options)
+
+    def run_attack(
+        self, target: _Target, *functions: str, expect: str = "inconclusive", **options: Any
+    ) -> Report:
+        """Attacks single traces, as with ``noise=0.5,1,2``. An attack never passes, so by default this fails
+        if a secret is recovered, or if the attack could not run. See `Run Checks` for the arguments.
+        """
+        report = _run(pqboard.attack, target, functions, expect, options)
+        for each in report.results:
+            if read(Attacks, each.fields) is None:
+                raise Failure(f"The attack on {each.function} could not run: {each.unseen}")
+        return report
 
     def run_faults(self, target: _Target, *functions: str, expect: str = "pass", **options: Any) -> Report:
         """Runs fault campaigns. See `Run Checks` for the arguments."""
