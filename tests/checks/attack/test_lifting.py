@@ -9,11 +9,10 @@ from support.encodings import DATA_BYTES, REGISTERS, machine_with, random_encodi
 from support.programs import random_program
 from support.targets import assembly, make_target
 
+from pqboard.checks.attack.attacker import Attacker
 from pqboard.checks.attack.circuit import Circuit
 from pqboard.checks.attack.device import Campaign, Device
 from pqboard.checks.attack.effects import effects_of
-from pqboard.checks.attack.entry import enter
-from pqboard.checks.attack.lifter import Lifter
 from pqboard.checks.attack.options import Options
 from pqboard.checks.attack.state import State, constant
 from pqboard.engine.failures import CallFailed
@@ -23,7 +22,7 @@ from pqboard.engine.isa.registers import APSR, PC, SP, members
 KEY = '{ name = "key", role = "secret", bytes = 16 }'
 LIFTED = """and bic orr orn eor add adc sub sbc rsb addw subw mov movs mvn cmp cmn tst teq lsl lsr asr ror rrx
 movt rbit rev rev16 revsh bfi bfc ubfx sbfx uxtb sxth uxtab sxtah uxtb16 sxtab16 pkhbt pkhtb vmov ldr ldrsb
-ldrh ldrd ldm pop str strb strd stm push vldr vstr"""
+ldrh ldrd ldm pop str strb strd stm push vldr vstr uadd8 usub8 sadd16 ssub16 ssub8 sel"""
 
 
 def compare_with_engine(machine, instruction, hidden):
@@ -89,14 +88,12 @@ def test_vector_loads_and_stores_lift_to_what_the_engine_does(tmp_path):
 def lift(target, name, **options):
     """The lifter, why it stopped, the samples that it predicts from the true secret, and the true trace."""
     campaign = Campaign(target, target.function(name), 1, Options(**options))
-    victim, circuit = Device(campaign, 0), Circuit()
+    victim = Device(campaign, 0)
     secret, trace = victim.leak(victim.fresh_secrets)
-    state, literals = enter(Device(campaign, 0), circuit)
-    lifter = Lifter(state, campaign.options.models, campaign.window, campaign.options.max_bits)
-    stop = lifter.lift(len(trace))
-    predicted = Evaluation(circuit, zip(literals, secret.tolist(), strict=True)).samples()
+    attacker = Attacker(campaign, 0, len(trace))
+    predicted = Evaluation(attacker.circuit, zip(attacker.secret, secret.tolist(), strict=True)).samples()
     assert predicted == {sample: trace[sample] for sample in predicted}
-    return lifter, stop, predicted, trace
+    return attacker.lifter, attacker.stop, predicted, trace
 
 
 def test_the_samples_of_random_programs_with_secret_it_blocks_are_predicted(tmp_path):
@@ -104,8 +101,6 @@ def test_the_samples_of_random_programs_with_secret_it_blocks_are_predicted(tmp_
     for number in range(8):
         body = random_program(rng).replace("movs r7, #7", "ldm r0, {r1-r4}; movs r7, #2")
         for unliftable, other in {
-            "uadd8": "rsb",
-            "sel": "bic",
             "qadd": "sbc",
             "mul": "orr",
             "lsl": "and",
@@ -130,6 +125,7 @@ BODIES = {
     "jumps": "ldrb r1, [r0]; and r1, #1; tbb [pc, r1]; .byte 1, 2; nop; ldr r3, [r0, #8]; bx lr",
     "scatters": "ldrb r1, [r0]; and r1, #7; strb r1, [r0, r1]; ldr r3, [r0, #8]; bx lr",
     "cancels": "ldr r1, [r0]; eor r2, r1, #5; eors r2, r1; beq 1f; ldr r3, [r0, #8]; 1: bx lr",
+    "tests_health": "ldr r1, [r0]; cbz r1, 1f; cmp r1, #1; it eq; bxeq lr; ldr r3, [r0, #8]; 1: bx lr",
     "inner": "ldr r1, [r0, #4]; eor r1, r1, r1, ror #3; bx lr",
     "outer": "push {r4, lr}; movs r4, #20; ldr r2, [r0]; 1: add r2, r2, r2, ror #5; subs r4, #1; bne 1b;"
     "movs r2, #0; bl inner; ldr r3, [r0, #12]; bl inner; ldr r3, [r0, #8]; pop {r4, pc}",
@@ -170,6 +166,11 @@ def test_what_is_not_lifted_is_counted_and_the_rest_goes_on(target, name, unlift
 def test_the_attacker_is_not_told_where_a_secret_branch_or_store_went(target, name, instructions, reason):
     lifter, stop, *_ = lift(target, name)
     assert lifter.instructions == instructions and stop.reason.startswith(reason)
+
+
+def test_a_branch_that_all_but_always_goes_one_way_is_followed_and_counted(target):
+    lifter, stop, predicted, trace = lift(target, "tests_health")
+    assert (stop, lifter.usual_branches) == (None, 2) and len(trace) - 1 in predicted
 
 
 def test_a_window_is_reached_past_work_that_would_fill_the_graph(target):

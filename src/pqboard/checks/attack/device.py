@@ -43,8 +43,8 @@ class Device(Harness):
         if trial:
             self.draw_inputs(trial)
 
-    def stage_fresh(self, *labels: str | int) -> None:
-        self.stage(self.fresh_secrets, "attack", self._trial, *labels)
+    def stage_decoy(self, number: int) -> None:
+        self.stage(self.fresh_secrets, "attack", self._trial, "decoy", number)
 
     def secret_bits(self) -> np.ndarray:
         """Of the staged call."""

@@ -8,7 +8,6 @@ from pqboard.checks.attack.state import FLAGS, GE, WIDTH, N, Q, State, Z, consta
 from pqboard.engine.isa.instruction import Family, Instruction
 from pqboard.engine.isa.registers import APSR, PC, VPR, WORD, members
 
-_PREDICATE_BITS = 16
 _UNKNOWN_LOAD = "load from an unknown address"
 _UNKNOWN_STORE = "a store goes to an unknown address, so the attacker loses track of memory"
 
@@ -28,6 +27,7 @@ class Effects:
     stores: list[tuple[int, Bits | None, Bits]] = field(default_factory=list)
     settled_flags: tuple[int, ...] = ()  # the bits of APSR that the copy will have right
     unlifted: str | None = None
+    is_path_unknown: bool = False
 
 
 def address_of(state: State, instruction: Instruction) -> int | None:
@@ -50,15 +50,13 @@ def effects_of(state: State, instruction: Instruction, is_in_it: bool, is_certai
     elif instruction.is_load or instruction.is_store:
         effects = _transfer(state, instruction, is_certain)
     elif instruction.is_branch:
-        effects = Effects()
-        if not _is_branch_known(state, instruction):
-            effects.writes[PC] = state.circuit.unknown(1)
+        effects = Effects(is_path_unknown=not _is_branch_known(state, instruction))
     elif (writes := lifted(state, instruction, is_in_it)) is not None:
         effects = Effects(writes)
     else:
         effects = _opaque(state, instruction, is_in_it, is_certain)
-    if instruction.is_branch and not (is_certain and is_known(effects.writes.pop(PC, [0]))):
-        raise Lost("a branch depends on an unknown value, so the attacker loses the path")
+    if instruction.is_branch:
+        effects.is_path_unknown |= not is_known(effects.writes.pop(PC, [0])) or not is_certain
     return effects
 
 
@@ -75,7 +73,13 @@ def _transfer(state: State, instruction: Instruction, is_certain: bool) -> Effec
     effects, lowest, width = Effects(), address_of(state, instruction), instruction.form.width
     if lowest is None and instruction.is_store:
         raise Lost(_UNKNOWN_STORE)
-    for position, register in enumerate(instruction.transferred or (VPR,)):
+    if not instruction.transferred:  # a predicate or a floating-point context
+        if instruction.is_store and lowest is not None:
+            effects.stores.append((lowest, state.load(lowest, width), state.circuit.unknown(8 * width)))
+        written = members(instruction.writes & ~instruction.address_registers)
+        effects.writes = {each: state.circuit.unknown(WIDTH) for each in written}
+        effects.unlifted = instruction.name
+    for position, register in enumerate(instruction.transferred):
         address = None if lowest is None else lowest + 4 * position
         held = None if address is None else state.load(address, width)
         if instruction.is_store and address is not None:
@@ -84,9 +88,7 @@ def _transfer(state: State, instruction: Instruction, is_certain: bool) -> Effec
         if held is None and (address is None or not is_certain or state.is_random(address)):
             held = state.circuit.unknown(8 * width)
             effects.unlifted = _UNKNOWN_LOAD if address is None else None
-        if held is not None and register == VPR:
-            effects.writes[VPR] = [*held[:_PREDICATE_BITS], *state.register(VPR)[_PREDICATE_BITS:]]
-        elif held is not None:
+        if held is not None:
             effects.writes[register] = extended(held, "signed" in instruction.form.modes)
     if step := instruction.address.step:
         base = instruction.address.base

@@ -37,13 +37,13 @@ class _Literals:
 
 
 def enter(copy: Device, circuit: Circuit) -> tuple[State, Bits]:
-    """Leaves the copy at the function's entry. The literals are in the order of `Device.secret_bits`."""
+    """Leaves the copy at the entry with decoy 0. The literals are in the order of `Device.secret_bits`."""
     machine, literals = copy.machine, _Literals(circuit)
-    copy.stage_fresh("decoy", 0)
+    copy.stage_decoy(0)
     spans = _spans(copy)
     secrets, registers, contents = [], [], []
-    for decoy in range(_DECOYS):
-        copy.stage_fresh("decoy", decoy)
+    for decoy in reversed(range(_DECOYS)):
+        copy.stage_decoy(decoy)
         secrets.append(copy.secret_bits())
         registers.append([machine.register(each) for each in _REGISTERS])
         contents.append((dict(copy.values), [machine.read(*each) for each in spans]))

@@ -1,10 +1,12 @@
 """Follows the attacker's copy through the call, and makes a circuit of what it runs."""
 
 from collections import Counter
+from collections.abc import Callable
 from contextlib import nullcontext
 from typing import NamedTuple
 
 from pqboard.checks.attack.effects import Effects, Lost, address_of, effects_of
+from pqboard.checks.attack.options import Options
 from pqboard.checks.attack.samples import Samples, Site, site_of
 from pqboard.checks.attack.semantics import Writes, holds
 from pqboard.checks.attack.state import WIDTH, State, constant
@@ -26,18 +28,22 @@ class Stop(NamedTuple):
 
 class Lifter:
     """It never meets the victim. The path and every address are the copy's, and are used only as long as they
-    follow from public values.
+    are the same for any secret. `usual_length` gives the number of instructions for which the path is.
     """
 
-    def __init__(self, state: State, models: tuple[str, ...], window: tuple[int, ...], max_bits: int) -> None:
+    def __init__(
+        self, state: State, options: Options, window: tuple[int, ...], usual_length: Callable[[], int]
+    ) -> None:
         self._state, self._circuit, self._machine = state, state.circuit, state.machine
-        self._window, self._max_bits = window, max_bits
-        self._samples = Samples(state, models)
+        self._window, self._max_bits = window, options.max_bits
+        self._usual_length = usual_length
+        self._samples = Samples(state, options.models)
         self._samples.is_open = not window
         self._bits = self._bits_outside = 0
         self._is_job_unknown = False
         self.instructions = 0
         self.unknown_instructions = 0  # those that handled an unknown value
+        self.usual_branches = 0  # on unknown values, and taken to go as they did for every decoy
         self.unlifted = Counter[str]()
 
     def lift(self, samples: int) -> Stop | None:
@@ -107,13 +113,15 @@ class Lifter:
     def _is_public(self, instruction: Instruction) -> bool:
         """It neither reads nor overwrites anything unknown."""
         state = self._state
-        if (instruction.reads | instruction.writes) & state.unknown_registers or instruction.form.is_vector:
+        if (instruction.reads | instruction.writes) & state.unknown_registers:
             return False
         if not (instruction.is_load or instruction.is_store):
             return True
+        if instruction.form.is_vector and instruction.transferred:
+            return False
         address, (count, width) = address_of(state, instruction), instruction.units
         assert address is not None
-        is_unknown = state.holds_unknowns(address, count * width) or state.is_random(address)
+        is_unknown = state.holds_unknowns(address, max(count, 1) * width) or state.is_random(address)
         return not (is_unknown or self._samples.is_bus_unknown)
 
     def _lift_instruction(self, pc: int, site: Site, is_in_it: bool, condition: int) -> bool:
@@ -121,6 +129,10 @@ class Lifter:
         old = {each: state.register(each) for each in members(instruction.writes & ~(1 << PC))}
         handled, unknowns = instruction.reads & state.unknown_registers, circuit.unknowns
         effects = effects_of(state, instruction, is_in_it, condition == 1)
+        if effects.is_path_unknown:
+            if self.instructions + 1 >= self._usual_length():
+                raise Lost("a branch depends on an unknown value, so the attacker loses the path")
+            self.usual_branches += 1
         if circuit.is_full and circuit.unknowns > unknowns:
             effects.unlifted = effects.unlifted or "outside the window"
         has_returned = self._advance()

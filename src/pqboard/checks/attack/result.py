@@ -46,6 +46,7 @@ class Lifting(Record, frozen=True):
     instructions: Count
     unknown_instructions: Count
     unlifted: dict[str, Count]
+    usual_branches: Count
     end: End | None
 
 

@@ -93,7 +93,7 @@ def _lifting(elf: Elf, attacker: Attacker) -> Lifting:
         where = elf.locate(stop.address)
         end = End(stop.address, where.symbol, where.file, where.line, reason=stop.reason)
     counts = lifter.instructions, lifter.unknown_instructions, dict(lifter.unlifted.most_common())
-    return Lifting(graph.bits, graph.samples, graph.secret_bits_reached, *counts, end)
+    return Lifting(graph.bits, graph.samples, graph.secret_bits_reached, *counts, lifter.usual_branches, end)
 
 
 def _lines(elf: Elf, sources: dict[int, float]) -> list[Giveaway]:

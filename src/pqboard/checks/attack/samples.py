@@ -47,6 +47,8 @@ class Samples:
         if instruction.transferred:
             last = instruction.transferred[-1]
             self._bus = _on_bus(instruction, last, self._state.register(last))
+        elif instruction.is_load or instruction.is_store:
+            self._bus = None
 
     def observe(self, pc: int, site: Site, effects: Effects, old: Writes, condition: int) -> None:
         """An IT slot that is skipped has samples of zero, so a bit counts only if the condition holds."""

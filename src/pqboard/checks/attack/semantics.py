@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from pqboard.checks.attack.circuit import Bits, Circuit
-from pqboard.checks.attack.state import WIDTH, C, N, State, V, Z, constant, is_known, value_of
+from pqboard.checks.attack.state import GE, WIDTH, C, N, State, V, Z, constant, is_known, value_of
 from pqboard.engine.isa.instruction import Family, Instruction, Shift, ShiftKind
 from pqboard.engine.isa.registers import APSR, PC
 
@@ -151,6 +151,34 @@ class _Operation:
         low, high = self.operands()[:: 1 if "m_top" in self.instruction.form.modes else -1]
         return [*low[:16], *high[16:]]
 
+    def lanes(self) -> Bits | None:
+        """Those that wrap around. Each sets its GE flags."""
+        modes, (first, second) = self.instruction.form.modes, self.operands()
+        if modes & {"saturate", "halve", "exchange"}:
+            return None
+        width, subtracts, result = 8 if "bytes" in modes else 16, "subtract" in modes, list[int]()
+        for at in range(0, WIDTH, width):
+            a, b = first[at : at + width], second[at : at + width]
+            b = inverted(b) if subtracts else b
+            total, carries = self.circuit.add(a, b, int(subtracts))
+            flag = (
+                self.circuit.xor(self.circuit.xor(a[-1], b[-1]), carries[-1]) ^ 1
+                if self.is_signed
+                else carries[-1]
+            )
+            self.status[GE[at // 8] : GE[at // 8] + width // 8] = [flag] * (width // 8)
+            result += total
+        self.writes[APSR] = self.status
+        return result
+
+    def select(self) -> Bits:
+        first, second = self.operands()
+        lanes = (
+            (self.status[flag], first[8 * k : 8 * k + 8], second[8 * k : 8 * k + 8])
+            for k, flag in enumerate(GE)
+        )
+        return [bit for lane in lanes for bit in self.circuit.choose(*lane)]
+
     def reverse_bits(self) -> Bits:
         return self.read(self.instruction.m)[::-1]
 
@@ -159,7 +187,15 @@ class _Operation:
         return extended([bit for byte in order for bit in bits[8 * byte : 8 * byte + 8]], True)
 
 
-_FAMILIES = (Family.ALU, Family.SHIFT, Family.BITS, Family.EXTEND, Family.PACK, Family.FLOAT_MOVE)
+_FAMILIES = (
+    Family.ALU,
+    Family.SHIFT,
+    Family.BITS,
+    Family.EXTEND,
+    Family.PACK,
+    Family.LANES,
+    Family.FLOAT_MOVE,
+)
 _RULES: dict[str, Callable[[_Operation], Bits | None]] = {
     **dict.fromkeys(("and", "bic", "orr", "orn", "eor"), _Operation.logic),
     **dict.fromkeys(("add", "adc", "sub", "sbc", "rsb"), _Operation.arithmetic),
@@ -173,5 +209,7 @@ _RULES: dict[str, Callable[[_Operation], Bits | None]] = {
     "extend": _Operation.extend,
     "extend16": _Operation.extend_halves,
     "pack": _Operation.pack,
+    "lanes": _Operation.lanes,
+    "sel": _Operation.select,
     "rbit": _Operation.reverse_bits,
 }

@@ -87,7 +87,9 @@ def _coverage(attacks: Attacks) -> Iterator[str]:
         f"not lifted: {sum(graph.unlifted.values()):,} of the {graph.unknown_instructions:,} instructions "
         "on unknown values" + (f" ({listed})" if causes else "")
     )
+    if graph.usual_branches:
+        yield f"branches on unknown values that were taken to go their usual way: {graph.usual_branches:,}"
     if end := graph.end:
         yield f"the graph ends at {end.source}, before the trace does: {end.reason}"
     if (reached := graph.secret_bits_reached) < attacks.secret_bits:
-        yield f"only {reached:,} of the secret's {attacks.secret_bits:,} bits are in the graph"
+        yield f"the graph reaches {reached:,} of the secret's {attacks.secret_bits:,} bits"
