@@ -5,12 +5,13 @@ from dataclasses import dataclass
 
 import numpy as np
 from devices import Copy, Victim
-from plot import plot
 from search import anneal, correct, message
 from templates import Templates
 
 from pqboard.cli.options import at_least
+from pqboard.report.page.curves import Rate, standalone, success_curves
 from pqboard.support.files import write_atomic
+from pqboard.support.proportions import confidence_interval
 
 
 @dataclass(frozen=True)
@@ -63,7 +64,7 @@ def main() -> None:
     if not all(0 < noise < 1e6 for noise in args.noise or ()):
         parser.error("--noise must be above 0 and below a million")
 
-    curves: dict[str, dict[float, float]] = {}
+    curves: dict[str, list[Rate]] = {}
     for config in args.config or PLANS:
         plan, rng = PLANS[config], np.random.default_rng([args.seed, *config.encode()])
         victim = Victim(config, plan.operation, args.seed)
@@ -76,9 +77,10 @@ def main() -> None:
                 for msg, ct, trace in secrets
             )
             print(f"{label}, noise {noise:g}: {won} of {args.trials} messages recovered", flush=True)
-            curves.setdefault(label, {})[noise] = won / args.trials
+            rate = Rate(noise, won, args.trials, *confidence_interval(won, args.trials))
+            curves.setdefault(label, []).append(rate)
     if args.out:
-        write_atomic(args.out, plot(curves))
+        write_atomic(args.out, standalone(success_curves(curves)))
 
 
 if __name__ == "__main__":

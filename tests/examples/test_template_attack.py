@@ -13,7 +13,7 @@ ROOT = Path(__file__).parents[2]
 def attack(*options):
     """Messages recovered at each noise level."""
     environment = os.environ | {"PYTHONPATH": str(ROOT / "src"), "OPENBLAS_NUM_THREADS": "1"}
-    command = [sys.executable, ROOT / "benchmarks" / "template_attack", *options]
+    command = [sys.executable, ROOT / "examples" / "template_attack", *options]
     printed = subprocess.run(command, env=environment, capture_output=True, text=True, check=True).stdout
     return [int(each) for each in re.findall(r": (\d+) of", printed)]
 
