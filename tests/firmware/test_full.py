@@ -34,17 +34,11 @@ def flipped(data, bit):
     return (int.from_bytes(data, "little") ^ 1 << bit).to_bytes(len(data), "little")
 
 
-def imported(firmware, sk):
-    status, key = firmware.call("rblwe_import_key", Out(len(sk) + 15 * firmware.params.n // 8), sk)
-    assert status == 0
-    return bytearray(key)
-
-
 @every_set
 def test_the_outputs_are_fresh_shares_of_the_models(set_name):
     firmware = Firmware(set_name, CONFIG, skew=3)
     _, sk, msg, valid = firmware.sample()
-    key, seen = imported(firmware, sk), set()
+    key, seen = firmware.imported(sk), set()
     for ct in (valid, valid, flipped(valid, 8 * len(valid) - 1), bytes(len(valid)), b"\xff" * len(valid)):
         expected = firmware.reference.decrypt(sk, ct)
         status, shares = firmware.call("rblwe_decrypt_masked", Out(2 * len(msg)), ct, key)
@@ -115,7 +109,7 @@ def test_the_carries_run_the_whole_word():
 def test_a_failed_draw_stops_the_call_before_its_masks_are_used(function, draws, failure, status):
     firmware = Firmware("n256q256", CONFIG)
     _, sk, _, ct = firmware.sample()
-    key, ran = imported(firmware, sk), set()
+    key, ran = firmware.imported(sk), set()
     first_users = ["share_add", "sha256_mask_state", "add_noise_shares"]
     for name in first_users:
         firmware.machine.watch(firmware.machine.elf.symbol(name).address, lambda name=name: ran.add(name))

@@ -18,12 +18,6 @@ def halves(data):
     return np.frombuffer(bytes(data), np.uint8).reshape(2, -1)
 
 
-def imported(firmware, sk):
-    status, key = firmware.call("rblwe_import_key", Out(len(sk) + 15 * firmware.params.n // 8), sk)
-    assert status == 0
-    return bytearray(key)
-
-
 def record_calls(firmware, *names):
     calls = []
     for name in names:
@@ -70,7 +64,7 @@ def test_the_shares_move_by_the_trngs_bytes_and_the_rest_of_the_key_stays(set_na
     _, sk, msg, ct = firmware.sample()
     first, delta = seeded_bytes(n, 1, "first"), seeded_bytes(n, 1, "delta")
     firmware.element.reseed(1, first=first + delta)
-    key = imported(firmware, sk)
+    key = firmware.imported(sk)
     before = halves(key[: 2 * n])
     assert before[0].tobytes() == first
     assert np.array_equal(before.sum(0) % q, ring.from_bits(sk[: n // 8]))
@@ -84,7 +78,7 @@ def test_any_ciphertext_gives_shares_of_the_plain_decryption(set_name):
     firmware, plain = Firmware(set_name, CONFIG), Reference(set_name, "cpa")
     n, q = firmware.params.n, firmware.params.q
     machine, sk = firmware.machine, firmware.sample()[1]
-    key = imported(firmware, sk)
+    key = firmware.imported(sk)
     seen = []
     machine.watch(machine.elf.symbol("combine_message").address, lambda: seen.append(read_shares()))
 
@@ -117,7 +111,7 @@ def test_the_flows_run_the_steps_that_the_leakage_check_traces(options):
 def test_one_trng_command_serves_an_operation(set_name):
     firmware = Firmware(set_name, CONFIG)
     _, sk, msg, ct = firmware.sample()
-    key, element = imported(firmware, sk), firmware.element
+    key, element = firmware.imported(sk), firmware.element
     for operation in (firmware.keygen, lambda: firmware.call("rblwe_decrypt_shared", Out(len(msg)), ct, key)):
         before = element.random_calls
         assert operation()[0] == 0
@@ -136,7 +130,7 @@ def test_one_trng_command_serves_an_operation(set_name):
 def test_without_masks_no_share_is_touched(failure, status):
     firmware = Firmware("n256q256", CONFIG)
     _, sk, msg, ct = firmware.sample()
-    key = imported(firmware, sk)
+    key = firmware.imported(sk)
     kept, calls = bytes(key), record_calls(firmware, "share_add", "multiply_shares")
     firmware.element.order(failure, only="random")
     commands = firmware.element.calls

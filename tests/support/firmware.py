@@ -80,6 +80,12 @@ class Firmware:
     def decrypt(self, sk, ct):
         return self.call("rblwe_decrypt", Out(self.sizes.msg), ct, sk)
 
+    def imported(self, sk):
+        """The key in shares, which each decryption changes."""
+        status, key = self.call("rblwe_import_key", Out(len(sk) + 15 * self.params.n // 8), sk)
+        assert status == 0
+        return bytearray(key)
+
     def encapsulate(self, pk):
         return self.call("crypto_kem_enc", Out(self.sizes.ct), Out(HASH_BYTES), pk)
 
