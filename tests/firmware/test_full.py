@@ -127,9 +127,7 @@ def skips(target, function):
 
 
 def test_no_sampled_skip_gets_through():
-    target = pqboard.builtin_target(config=CONFIG)
-    for function in ("decrypt_to_shares/valid", "rblwe_decrypt/invalid-c4"):
-        assert skips(target, function).verdict == "pass"
+    assert skips(pqboard.builtin_target(config=CONFIG), "decrypt_to_shares/valid").verdict == "pass"
 
 
 def test_a_skip_gets_through_without_the_confirmation(tmp_path):

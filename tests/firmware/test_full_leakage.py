@@ -63,7 +63,7 @@ def test_without_masks_the_whole_call_leaks_to_its_end():
 
 def test_tuned_masked_fails_the_same_test_before_its_output():
     target = pqboard.builtin_target(config="tuned-masked")
-    (result,) = examine(target, ["rblwe_decrypt_shared"], 100, window="encrypt_seed")
+    (result,) = examine(target, ["rblwe_decrypt_shared"], 100, window="add_noise")
     assert result.verdict == "finding"
 
 

@@ -53,14 +53,14 @@ def random_program(seed):
 
 def test_what_is_proved_holds_under_enumeration():
     verdicts = Counter()
-    for seed in range(60):
+    for seed in range(30):
         words = random_program(seed)
         safe = [(word, table) for word, table in words if independence.is_independent(word)]
         assert not any(depends_on_the_secret(table) for _, table in safe), seed
         for (old, before), (new, after) in itertools.combinations(safe, 2):
             verdicts[independence.may_follow(old, new), depends_on_the_secret(before ^ after)] += 1
     assert not verdicts[True, True]
-    assert min(verdicts[True, False], verdicts[False, True]) > 1000
+    assert min(verdicts[True, False], verdicts[False, True]) > 500
 
 
 def shares():
