@@ -148,8 +148,9 @@ int outer(const Box &box, Box::width x) { volatile int kept[3] = {x}; return tim
 def test_a_skim_finds_what_was_inlined_and_spares_a_parse(tmp_path, monkeypatch, compiler, version):
     flags = [f"-gdwarf-{version}", "-fno-exceptions"]
     built = load_elf(compile_elf(INLINING, tmp_path, suffix=".cpp", compiler=compiler, flags=flags))
-    assert Skim(built.units.all[0]).inlined_names() == {"get", "times<7>"}
+    skimmed = dict(Skim(built.units.all[0]).inlined_names())
+    assert skimmed.keys() == {"get", "times<7>"} and skimmed["get"] == "_ZNK3Box3getEv"
     assert [built.has_function(each) for each in ("Box::get", "times")] == [True, True]
     fresh = Elf(built.data, "x.elf")
     monkeypatch.setattr(CompileUnit, "iter_DIEs", lambda _: pytest.fail("a unit was parsed"))
-    assert not fresh.has_function("width")
+    assert not fresh.has_function("width") and not fresh.has_function("outer::get")

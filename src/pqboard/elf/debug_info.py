@@ -2,6 +2,7 @@
 
 import functools
 import itertools
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
@@ -41,10 +42,8 @@ class Inlining:
         return self.source.plain
 
     def is_named(self, typed: str) -> bool:
-        """An inlined function may be named without its scope."""
         file, name = split_file(typed)
-        is_same = normalised(name) in self.source.spellings or name == self.name.rpartition("::")[2]
-        return is_same and (file is None or is_same_file(self.unit, file))
+        return _means(name, self.source) and (file is None or is_same_file(self.unit, file))
 
 
 class DebugInfo:
@@ -94,7 +93,8 @@ class DebugInfo:
             each for each in self._units.all if units and each not in units and self._refers_abroad(each)
         )
         for unit in itertools.chain(units, abroad):
-            if (words := self._inlined_words(unit)) is None or word in words:
+            words = self._inlined_words(unit)
+            if words is None or any(_may_mean(typed, each) for each in words.get(word, ())):
                 yield from (each for each in self._copies_in(unit) if each.is_named(typed))
 
     def inlined_names(self) -> Iterator[str]:
@@ -110,12 +110,15 @@ class DebugInfo:
             return self._skim(unit).refers_abroad
         return False
 
-    def _read_inlined_words(self, unit: Any) -> set[str] | None:
-        """The last part of each name that was inlined there. None if a skim cannot tell."""
+    def _read_inlined_words(self, unit: Any) -> dict[str, set[str]] | None:
+        """The mangled names of what was inlined there, by their last part. None if a skim cannot tell."""
+        words = defaultdict(set)
         try:
-            return {identifier(each) for each in self._skim(unit).inlined_names()}
+            for name, linker in self._skim(unit).inlined_names():
+                words[identifier(name)].add(linker)
         except Exception:  # the full parse reports any damage
             return None
+        return words
 
     def _read_defined(self, unit: Any, is_thorough: bool) -> list[tuple[Any, Spans]]:
         """The functions with code. Nearly all are outside any type or function, where they are found fast."""
@@ -141,6 +144,20 @@ class DebugInfo:
 
 
 _files = functools.lru_cache(maxsize=4)(file_names)
+
+
+def _means(name: str, source: Name) -> bool:
+    """An inlined function may be named without its scope."""
+    return normalised(name) in source.spellings or name == source.plain.rpartition("::")[2]
+
+
+def _is_mangled(linker: str) -> bool:
+    return demangled(linker).plain != linker.partition(".")[0]
+
+
+def _may_mean(typed: str, linker: str) -> bool:
+    """With no mangled name, only a full parse shows the scope."""
+    return not _is_mangled(linker) or _means(split_file(typed)[1], demangled(linker))
 
 
 def _language(entry: Any) -> int:
@@ -173,7 +190,7 @@ def _source_name(copy: Any, declaration: Any) -> Name:
     name = text(declaration, "DW_AT_name")
     for entry in (_origin(copy, "DW_AT_abstract_origin"), declaration):
         linker = text(entry, "DW_AT_linkage_name") or text(entry, "DW_AT_MIPS_linkage_name")
-        if demangled(linker).plain != linker.partition(".")[0]:
+        if _is_mangled(linker):
             return demangled(linker)
     scope = declaration
     while _language(declaration) in _CPP_LANGUAGES and (scope := scope.get_parent()).tag in _SCOPES:

@@ -9,6 +9,8 @@ from pqboard.elf.units import contents, value
 
 _INLINED, _FUNCTION = 0x1D, 0x2E  # DW_TAG_
 _NAME, _ORIGIN, _SPECIFICATION = 0x03, 0x31, 0x47  # DW_AT_
+_LINKAGE_NAMES = (0x6E, 0x2007)
+_WANTED = (_NAME, _ORIGIN, _SPECIFICATION, *_LINKAGE_NAMES)
 _STRING, _STRP, _REF_ADDR, _IMPLICIT_CONST = 0x08, 0x0E, 0x10, 0x21  # DW_FORM_
 _LOCAL_REFERENCES, _STRING_INDICES = range(0x11, 0x15), range(0x25, 0x29)
 _FORMS_BY_SIZE = {
@@ -24,6 +26,8 @@ _SIZES = {form: size for size, forms in _FORMS_BY_SIZE.items() for form in forms
 _NUMBERS = (0x0D, 0x0F, 0x15, 0x1A, 0x1B, 0x22, 0x23)
 _BLOCKS = {0x0A: 1, 0x03: 2, 0x04: 4, 0x09: 0, 0x18: 0}  # the size of the length, or 0 for a number
 _LONGEST_CHAIN = 4
+
+_Texts = dict[int, tuple[int, int]]  # the form and the place of each
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,22 +51,26 @@ class Skim:
             field[1:] == (_ORIGIN, _REF_ADDR) for each in self._layouts.values() for field in each.fields
         )
 
-    def inlined_names(self) -> set[str]:
-        """As DW_AT_name has them. Raises LookupError where only a full parse can tell."""
+    def inlined_names(self) -> set[tuple[str, str]]:
+        """Each DW_AT_name, and the mangled name or "". Raises LookupError if only a full parse can tell."""
         if all(each.tag != _INLINED for each in self._layouts.values()):
             return set()
-        names, links, copies = self._walk()
-        places = {links[each] for each in copies}
-        for _ in range(_LONGEST_CHAIN):
-            places = {each if each in names else links.get(each, each) for each in places}
-        return {self._text(*names[each]) for each in places}
+        names, mangled, links, copies = self._walk()
+        found = set()
+        for origin in {links[each] for each in copies}:
+            named = origin
+            for _ in range(_LONGEST_CHAIN):
+                named = named if named in names else links.get(named, named)
+            linker = mangled.get(origin) or mangled.get(links.get(origin, origin))
+            found.add((self._text(*names[named]), self._text(*linker) if linker else ""))
+        return found
 
-    def _walk(self) -> tuple[dict[int, tuple[int, int]], dict[int, int], list[int]]:
-        """By each function's offset: its name's form and place, and what it links to. Also the inlined."""
+    def _walk(self) -> tuple[_Texts, _Texts, dict[int, int], list[int]]:
+        """By each function's offset: its name, its mangled name, and what it links to. Also the inlined."""
         unit, layouts, info = self._unit, self._layouts, contents(self._unit.dwarfinfo.debug_info_sec)
         if unit.dwarf_format() != 32:
             raise LookupError("64-bit DWARF")
-        names, links, copies = {}, {}, []
+        names, mangled, links, copies = {}, {}, {}, []
         at, end = unit.cu_die_offset, unit.cu_offset + unit.size
         while at < end:
             start, code, at = at, info[at], at + 1
@@ -76,12 +84,14 @@ class Skim:
                 at = first + _SIZES[form] if form in _SIZES else _end_of(info, first, form)
                 if attribute == _NAME:
                     names[start] = form, first
+                elif attribute in _LINKAGE_NAMES:
+                    mangled[start] = form, first
                 elif attribute and form in _LOCAL_REFERENCES:
                     links[start] = unit.cu_offset + int.from_bytes(info[first:at], "little")
             at += layout.tail
             if layout.tag == _INLINED:
                 copies.append(start)
-        return names, links, copies
+        return names, mangled, links, copies
 
     def _text(self, form: int, at: int) -> str:
         dwarf = self._unit.dwarfinfo
@@ -116,7 +126,7 @@ def _layouts(table: bytes, at: int) -> Iterator[tuple[int, _Layout]]:
             attribute, at = read_number(table, at)
             form, at = read_number(table, at)
             at = read_number(table, at)[1] if form == _IMPLICIT_CONST else at
-            matters = tag in (_INLINED, _FUNCTION) and attribute in (_NAME, _ORIGIN, _SPECIFICATION)
+            matters = tag in (_INLINED, _FUNCTION) and attribute in _WANTED
             if matters or form not in _SIZES:
                 fields.append((gap, attribute if matters else 0, form))
                 gap = 0
