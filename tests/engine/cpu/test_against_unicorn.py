@@ -103,6 +103,22 @@ def test_each_instruction_does_what_it_does_on_unicorn(tmp_path):
     assert {name for name, form in M33_FORMS.items() if form.family not in NOT_RUN} - compared == left_out
 
 
+@pytest.mark.parametrize(("hint", "nop"), [("10bf", "00bf"), ("aff30180", "aff30080")])
+def test_yield_does_what_a_nop_does_on_unicorn(tmp_path, hint, nop):
+    """The manual lets it be one, and Unicorn would end its run there."""
+    code, rng = bytes.fromhex(hint), random.Random(SCALE)
+    assert (decode(code).name, *decode(code).immediates) == YIELD
+    machine, (address,) = machine_with(tmp_path, [bytes.fromhex(nop)])
+    twin, values = Twin(machine), random_registers(rng, [decode(code)], machine.allocate(DATA_BYTES))
+    machine.write(address, code)
+    machine.enter(address)
+    for index, value in values.items():
+        machine.set_register(index, value)
+    twin.set_registers(values)
+    machine.advance(1)
+    assert twin.run(address, 1) and named(registers(machine)) == named(twin.registers())
+
+
 def assert_same_call(machine, name, words):
     machine.enter(machine.elf.symbol(name).address, words)
     twin = Twin(machine)
