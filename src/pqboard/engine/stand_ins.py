@@ -53,7 +53,8 @@ class StandIns:
         if count and not (region and region.writable):
             cause = f"the stand-in for {stub.symbol} cannot write {count:,} bytes at 0x{address:08x}"
             if stub.is_guessed:
-                cause += '; for a 64-bit count, write "random64", and if it returns its bits, "word"'
+                cause += '; for a 64-bit count, write "random64", and if it returns its bits, "word".'
+                cause += " If its buffer is not the first argument, give `argument` and `bytes_argument`"
             raise CallFailed("crash", machine.elf.locate(stub.address), cause, address)
         if not count:
             machine.count_wait(f"it keeps asking the stand-in for {stub.symbol} for no bytes")
