@@ -1,12 +1,12 @@
 """What every check must say about the things that the harness put in place of the real ones.
 
-A doubt keeps a result from passing, and a remark is only shown. A few calls of its own find both, and
-none is made for a target that could have neither.
+A doubt keeps a result from passing, and a remark is only shown. A few calls of its own find both.
 """
 
 import contextlib
 from dataclasses import dataclass, field, replace
 
+from pqboard.checks.unknowns import call_both_classes, judge_unknowns
 from pqboard.elf.image import Elf
 from pqboard.elf.marks import marks_of, place_of
 from pqboard.elf.prototypes import prototype_at
@@ -20,9 +20,9 @@ from pqboard.results.records import to_fields
 from pqboard.support.errors import Inconclusive
 from pqboard.target.model import Function, Stub, Target
 
-_CALLS = 4
 _UNDEFINED = b"\x00\xde"  # UDF, all that `sources` links for a stand-in that nothing defines
 _VARY_THE_TARGETS_SECRETS = ("timing", "leakage", "attack")
+_FOLLOW_SECRETS = ("audit", "residue")
 _NOINLINE = "put it in a file of its own and build without -flto, or give it __attribute__((noipa))"
 
 
@@ -32,15 +32,27 @@ class Caveats:
     remarks: list[str] = field(default_factory=list)
 
 
+class _NotingHarness(Harness):
+    notes_unknowns = True
+
+
 def with_caveats(result: Result, target: Target, function: Function, seed: int) -> Result:
     found = _caveats(target, function, seed)
     if result.check in _VARY_THE_TARGETS_SECRETS:
         found.remarks += _marked_secrets(target, function, seed)
+    # The others judge their own calls. The built-in images are left to those, for speed.
+    if result.check not in _FOLLOW_SECRETS and not result.unseen and "path" in target.origin:
+        with contextlib.suppress(Inconclusive):
+            harness = _NotingHarness(target, function, seed)
+            call_both_classes(harness)
+            doubts, remarks = judge_unknowns(harness, call_both_classes)
+            found.doubts += doubts
+            found.remarks += remarks
     if result.check != "faults" and (ends := [each.symbol for each in function.goals.ends]):
         found.remarks.append(f"a call ends as it enters {' or '.join(ends)}, so what follows was not checked")
     reasons = [*found.doubts, *filter(None, [result.unseen])]
-    remarks = to_fields(Remarks(found.remarks + remarks_of(result)))
-    return replace(result, fields=result.fields | remarks, unseen="; ".join(reasons) or None)
+    shown = to_fields(Remarks(found.remarks + remarks_of(result)))
+    return replace(result, fields=result.fields | shown, unseen="; ".join(reasons) or None)
 
 
 def _caveats(target: Target, function: Function, seed: int) -> Caveats:
@@ -50,7 +62,7 @@ def _caveats(target: Target, function: Function, seed: int) -> Caveats:
     # The check itself reports a call that fails.
     if suspects := [each for each in environment.stubs if _needs_a_look(target.elf, each)]:
         with contextlib.suppress(Inconclusive):
-            reached = _call_both_classes(Harness(target, function, seed)).code.reached()
+            reached = call_both_classes(Harness(target, function, seed)).code.reached()
             for stub in suspects:
                 _judge(target.elf, stub, reached, found)
     if set(environment.memory) - set(environment.zeroed):
@@ -58,7 +70,7 @@ def _caveats(target: Target, function: Function, seed: int) -> Caveats:
 
         with contextlib.suppress(Inconclusive):
             harness = UnwrittenMemory(target, function, seed)
-            _call_both_classes(harness)
+            call_both_classes(harness)
             found.doubts += harness.doubts.values()
             found.remarks += harness.remarks()
     return found
@@ -67,18 +79,10 @@ def _caveats(target: Target, function: Function, seed: int) -> Caveats:
 def _marked_secrets(target: Target, function: Function, seed: int) -> list[str]:
     if marks := [each for each in marks_of(target.elf) if each.is_secret]:
         with contextlib.suppress(Inconclusive):
-            reached = _call_both_classes(Harness(target, function, seed)).code.reached()
+            reached = call_both_classes(Harness(target, function, seed)).code.reached()
             places = dict.fromkeys(place_of(target.elf, each) for each in marks if each.address in reached)
             return [f"the secret marked at {each} varies only as the target's inputs do" for each in places]
     return []
-
-
-def _call_both_classes(harness: Harness) -> Machine:
-    for number in range(_CALLS):
-        harness.stage(harness.function.classes[number % 2], "substitutes", number)
-        with contextlib.suppress(Inconclusive):
-            harness.finish(verify=False)
-    return harness.machine
 
 
 def _needs_a_look(elf: Elf, stub: Stub) -> bool:

@@ -23,6 +23,7 @@ MAX_ELF_BYTES = 128 << 20
 MAX_LOADED_BYTES = 256 << 20
 
 _INTRINSICS_HEADER = re.compile(r"(^|[/\\])(arm_acle|cmsis_(gcc|clang|armclang)\w*)\.h$")
+_UNINITIALISED = re.compile(r"\.?(no_?init|non_init|uninit)", re.IGNORECASE)
 _CALLBACKS, _UDF = 0x9FFF0000, b"\x00\xde"  # at the top of the external RAM region, where no image lies
 _EXECUTE, _WRITE = 1, 2
 _SECTION_WRITE, _SECTION_ALLOC = 1, 2
@@ -76,6 +77,11 @@ class Elf:
             self.entry: int = self._file["e_entry"]
             self.segments = self._read_segments()
             self.flash_bytes, self.ram_bytes = self._measure()
+            self.uninitialised = [  # start and end of what start-up code leaves as it finds it
+                (each["sh_addr"], each["sh_addr"] + each["sh_size"])
+                for each in self._file.iter_sections()
+                if _UNINITIALISED.match(each.name) and each["sh_flags"] & _SECTION_ALLOC
+            ]
             self.units = Units(self._file, name)
             added = self._add_callbacks()
             self.symbol_table = SymbolTable(self._file, name, self.is_code, self.units.name_at, added)

@@ -10,6 +10,7 @@ from pathlib import Path
 from elftools.elf.elffile import ELFFile
 
 from pqboard.support.assets import cached
+from pqboard.support.undefined import UNDEFINED_BYTES, UNDEFINED_END
 from pqboard.toolchain.compilers import find_compiler
 from pqboard.toolchain.objects import Objects, digest
 
@@ -46,8 +47,8 @@ bx lr
 .ltorg
 .size _sbrk, . - _sbrk
 """
-# What nothing defines lies where there is no memory, so that using it is a crash and never a made-up value.
-_FIRST_UNDEFINED, _UNDEFINED_BYTES = 0x07F00000, 0x1000
+# C++ passes its address when it registers a destructor. Start-up code would define it.
+_DSO_HANDLE = ".data\n.balign 4\n.global __dso_handle\n__dso_handle: .word 0\n"
 _RECIPE = digest(Path(__file__).read_text(encoding="utf-8"))
 
 
@@ -72,8 +73,9 @@ class Link:
             self._link(
                 home, "", [*(f"--undefined={each}" for each in roots), "--unresolved-symbols=ignore-all"]
             )
-            definitions = self._definitions(_undefined(home / IMAGE))
-            self._link(home, "".join(definitions), [f"--undefined={each}" for each in roots])
+            definitions = "".join(self._definitions(_undefined(home / IMAGE)))
+            # elf/undefined.py reads the relocations.
+            self._link(home, definitions, [*(f"--undefined={each}" for each in roots), "--emit-relocs"])
 
         return cached(f"images/{key}", fill) / IMAGE
 
@@ -90,12 +92,14 @@ class Link:
             quoted = f'"{name}"'
             if name == "_sbrk":
                 yield _SBRK
+            elif name == "__dso_handle":
+                yield _DSO_HANDLE
             elif _is_named(name, self.stubs):
                 yield f".text\n.balign 2\n.global {quoted}\n.type {quoted}, %function\n.thumb_func\n"
                 yield f"{quoted}:\n.inst.n 0xde00\n.size {quoted}, 2\n"
             else:
-                address = _FIRST_UNDEFINED - number * _UNDEFINED_BYTES
-                yield f".global {quoted}\n.set {quoted}, {address}\n.size {quoted}, {_UNDEFINED_BYTES}\n"
+                address = UNDEFINED_END - number * UNDEFINED_BYTES
+                yield f".global {quoted}\n.set {quoted}, {address}\n.size {quoted}, {UNDEFINED_BYTES}\n"
 
 
 def _is_named(symbol: str, words: Collection[str]) -> bool:

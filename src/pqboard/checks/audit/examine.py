@@ -11,6 +11,7 @@ from pqboard.checks.audit.leaks import listed
 from pqboard.checks.audit.reach import reach
 from pqboard.checks.audit.result import Audited, Reach
 from pqboard.checks.audit.secrets import OVERRUN, TaintedHarness
+from pqboard.checks.unknowns import judge_unknowns
 from pqboard.engine.machine import Call
 from pqboard.results.common import Remarks
 from pqboard.results.model import Finding, Result
@@ -65,6 +66,9 @@ def follow(harness: TaintedHarness, inputs: int) -> tuple[list[Call], list[str],
         problems.append(_overrun(harness))
     if not problems:
         problems += [*_unread(harness.function, read), *_dropped_draws(harness, read)]
+        doubts, remarks = judge_unknowns(harness, lambda again: [_call(again, k) for k in range(inputs)])
+        problems += doubts
+        harness.own_remarks += remarks
     problems += harness.declassifier.doubts()
     harness.own_remarks += [*harness.of_setup, *harness.declassifier.remarks(), *_failed(harness, calls)]
     return calls, read, problems

@@ -29,7 +29,7 @@ class TaintedHarness(Harness):
     only a generator went into it, as into a public key.
     """
 
-    follows_marks = wants_wide_gaps = True
+    follows_marks = wants_wide_gaps = notes_unknowns = True
 
     def __init__(self, target: Target, function: Function, seed: int) -> None:
         self._environment = target.environment

@@ -118,9 +118,13 @@ class Memory:
         )
 
 
+def has_heap(elf: Elf) -> bool:
+    return not elf.symbols or any(map(elf.has_symbol, _HEAP_USERS))
+
+
 def _heap(elf: Elf, spans: list[_Mapping]) -> list[_Mapping]:
     """Newlib's malloc takes the memory after `end`, which no segment covers."""
-    if elf.symbols and not any(map(elf.has_symbol, _HEAP_USERS)):
+    if not has_heap(elf):
         return []
     heaps: list[_Mapping] = []
     for segment in elf.segments:

@@ -4,6 +4,7 @@ import struct
 from collections.abc import Sequence
 
 from pqboard.engine.failures import CallFailed
+from pqboard.engine.harness.unknowns import Unknowns
 from pqboard.engine.harness.values import Labels, shared
 from pqboard.engine.isa.registers import PC
 from pqboard.engine.machine import Call, Machine
@@ -27,9 +28,10 @@ _GAP, _WIDE_GAP = 16, 4096
 class Caller:
     # For a call that skips over the first bytes past the end. A `stack_top` may leave no room for them.
     wants_wide_gaps = False
+    notes_unknowns = False  # it slows the loads that are near them
 
     def __init__(self, target: Target, function: Function, seed: int) -> None:
-        self.function, self.seed = function, seed
+        self.target, self.function, self.seed = target, function, seed
         self.arguments = {each.name: each for each in function.everything}
         ours = [each for each in function.everything if not each.is_integer and each.address is None]
         gap = _WIDE_GAP if self.wants_wide_gaps and target.environment.stack_top is None else _GAP
@@ -43,6 +45,9 @@ class Caller:
         self.gaps = {name: (end, gap) for name, end in ends.items()}  # address and count
         self.values: dict[str, bytes] = {}  # of the staged call, unshared
         self._pointer_holders = [each for each in function.everything if each.pointers]
+        self.unknowns = Unknowns(self.machine, target.environment, function.everything)
+        if self.notes_unknowns:
+            self.unknowns.start_noting()
         for goal in function.goals.ends:
             self.machine.code.end_calls_at(goal.address)
 

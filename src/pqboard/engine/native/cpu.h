@@ -65,6 +65,12 @@ struct window {
     uint32_t start, size;
 };
 
+/* Addresses whose loads are noted. Their pages stay out of the TLB. */
+struct noted_range {
+    uint32_t start, size;
+    bool was_read;
+};
+
 enum {
     HALT_NONE, HALT_RETURN,
     HALT_STOPPED,                         /* by an observer or a request */
@@ -119,6 +125,8 @@ struct cpu {
     const uint32_t *spoiled_values;
     uint32_t spoiled_keep; /* the bits of the true value that are xored into it */
     struct tlb loads, stores;
+    struct noted_range *noted;
+    size_t noted_count;
 };
 
 /* Stands at `pc` with every register and count zero, and only the Z flag set. */

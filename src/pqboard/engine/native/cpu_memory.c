@@ -54,6 +54,8 @@ uint8_t *cpu_reach(struct cpu *cpu, uint32_t address, uint32_t count, bool is_st
     if (count > area->size - offset || (is_store && !area->writable)) return NULL;
     if (cpu->spy) cpu->spy(cpu, area, offset, count, is_store);
     if (is_store) widen_to_pages(&area->written, offset, count);
+    for (size_t k = 0; !is_store && k < cpu->noted_count; k++)
+        cpu->noted[k].was_read |= address - cpu->noted[k].start < cpu->noted[k].size;
     return area->data + offset;
 }
 
@@ -62,6 +64,8 @@ static inline void remember_page(const struct cpu *cpu, struct tlb *tlb, const s
 {
     for (size_t k = 0; k < cpu->window_count; k++)
         if ((address | (PAGE_BYTES - 1)) - cpu->windows[k].start < cpu->windows[k].size + PAGE_BYTES - 1) return;
+    for (size_t k = 0; tlb == &cpu->loads && k < cpu->noted_count; k++)
+        if ((address | (PAGE_BYTES - 1)) - cpu->noted[k].start < cpu->noted[k].size + PAGE_BYTES - 1) return;
     uint32_t entry = address / PAGE_BYTES % TLB_ENTRIES;
     tlb->tags[entry] = address | (PAGE_BYTES - 1);
     tlb->pages[entry] = area->data + (address - address % PAGE_BYTES - area->start);
