@@ -2,6 +2,7 @@
 
 import itertools
 import math
+import pickle
 
 import numpy as np
 import pytest
@@ -61,6 +62,15 @@ def test_a_bit_in_hundreds_of_certain_factors_does_not_overflow():
         circuit.observe([secret[0], other], sample, 0)
     odds = Graph(circuit, secret).solve(np.full(399, 2.0), 0.0)
     assert np.isfinite(odds).all() and (odds > 5).all()
+
+
+def test_a_full_circuit_takes_no_more_memory():
+    circuit = Circuit()
+    a, b = circuit.unknown(32), circuit.unknown(32)
+    circuit.is_full, size = True, len(pickle.dumps(circuit))
+    for _ in range(20):
+        a, b = list(map(circuit.xor, circuit.add(a, b, 0)[0], b)), list(map(circuit.both, a, b))
+    assert len(pickle.dumps(circuit)) < size + 10
 
 
 @pytest.mark.parametrize("seed", range(5))

@@ -49,7 +49,7 @@ class _Forms(dict[int, int]):
 class Circuit:
     """Constants fold, and equal gates are one. So are XORs that come to the same, however they were made.
 
-    While it `is_full`, a new gate is left out and its result is a fresh unknown.
+    While it `is_full`, a gate is left out and its result is a fresh unknown, which takes no memory.
     """
 
     def __init__(self) -> None:
@@ -71,8 +71,10 @@ class Circuit:
         return range(2 * (self.variables - width), 2 * self.variables, 2)
 
     def xor(self, a: int, b: int) -> int:
-        if a < 2 or b < 2:
+        if a < 2 or b < 2 or a >> 1 == b >> 1:
             return a ^ b
+        if self.is_full:
+            return self.unknown(1)[0]
         forms = self._forms
         form = forms[a >> 1] ^ forms[b >> 1]
         variable = forms.variables.get(form)
@@ -86,9 +88,7 @@ class Circuit:
             a, b = b, a
         if a < 2 or a >> 1 == b >> 1:
             return b if a in (1, b) else 0
-        if (a, b) not in self._gates:
-            self._gates[a, b] = self._gate(Factor.AND, (a, b), 1)
-        return self._gates[a, b]
+        return self._shared_gate(Factor.AND, (a, b), 1)
 
     def either(self, a: int, b: int) -> int:
         return self.both(a ^ 1, b ^ 1) ^ 1
@@ -119,14 +119,18 @@ class Circuit:
         for twin, other in ((low, high), (high, low)):
             if twin >> 1 == middle >> 1:
                 return (other, middle) if twin == middle else (other ^ 1, other)
+        total = self._shared_gate(Factor.ADDER, inputs, 2)
+        return total, total + 2
+
+    def _shared_gate(self, kind: Factor, inputs: tuple[int, ...], outputs: int) -> int:
+        if self.is_full:
+            return self.unknown(outputs)[0]
         if inputs not in self._gates:
-            self._gates[inputs] = self._gate(Factor.ADDER, inputs, 2)
-        return self._gates[inputs], self._gates[inputs] + 2
+            self._gates[inputs] = self._gate(kind, inputs, outputs)
+        return self._gates[inputs]
 
     def _gate(self, kind: Factor, inputs: tuple[int, ...], outputs: int) -> int:
         """The literal of its first output."""
-        if self.is_full:
-            return self.unknown(outputs)[0]
         first = 2 * self.variables
         self.variables += outputs
         self._append(kind, (*inputs, first) if outputs == 1 else (*inputs, first, first + 2))
