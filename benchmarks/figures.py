@@ -24,12 +24,10 @@ class Figures:
     """Each table's method takes a row as it stands, and gives it as it should be."""
 
     def __init__(self) -> None:
-        command = [sys.executable, "-m", "pqboard", "bench", "--set", "all", "--config", "all", "--seed", "1"]
-        done = subprocess.run([*command, "--json", "-"], stdout=subprocess.PIPE, check=True)
         self._results = {
-            (each["set"], each["config"], each["operation"], each["entropy"]): each
-            for each in json.loads(done.stdout)["results"]
+            (each["set"], each["config"], each["operation"], each["entropy"]): each for each in _bench("all")
         }
+        self._binary_fields = _bench("gf2n")
 
     def headline(self, row: Cells) -> Cells:
         calls = [self._result("n256q256", _name(row[0]), each) for each in OPERATIONS]
@@ -72,6 +70,13 @@ class Figures:
             *(f"{side(*image, each):,}" for each in OPERATIONS for side in (self._cycles, _silicon)),
         ]
 
+    def binary_fields(self, row: Cells) -> Cells:
+        calls = [each for each in self._binary_fields if each["operation"] == _name(row[0])]
+        return [
+            row[0],
+            *(f"{each[name]:,}" for each in calls for name in ("instructions", "cycles_modelled")),
+        ]
+
     def _result(self, name: str, config: str, operation: str, entropy: str = "cold") -> Any:
         return self._results[name, config, operation, entropy]
 
@@ -90,7 +95,14 @@ TABLES: dict[tuple[str, str], Callable[[Figures, Cells], Cells]] = {
     ("docs/speed.md", "| set | config | flash |"): Figures.memory,
     ("docs/paper.md", "| set | claim |"): Figures.claims,
     ("docs/paper.md", "| set | config | KeyGen, ours |"): Figures.beside_silicon,
+    ("docs/helium.md", "| function | `helium`"): Figures.binary_fields,
 }
+
+
+def _bench(set_name: str) -> Any:
+    command = [sys.executable, "-m", "pqboard", "bench", "--set", set_name, "--config", "all", "--seed", "1"]
+    done = subprocess.run([*command, "--json", "-"], stdout=subprocess.PIPE, check=True)
+    return json.loads(done.stdout)["results"]
 
 
 def _name(cell: str) -> str:
