@@ -1,25 +1,26 @@
-"""Times fault campaigns: skip trials beside Ledger's rainbow, the default campaigns whole, or `double`."""
+"""Times fault campaigns: skip trials beside Ledger's rainbow, or `double`. Or runs the tuned firmware's."""
 
 import argparse
+import itertools
 import json
 import resource
 import shutil
 import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 
 import numpy as np
 
 import pqboard
-from pqboard.checks.faults.options import Options
+from pqboard.checks.faults.options import DEFAULT_MODELS, Options
 from pqboard.checks.faults.plan import choose_slots
 from pqboard.checks.faults.trials import Campaign, TrialRunner
 from pqboard.engine.isa.registers import LR, REGISTER_NAMES
+from pqboard.schemes.rblwe.params import SETS
 from pqboard.support.assets import asset_path
 
-CONFIGS = ("cca", "tuned-cca")
+CONFIGS, HARDENED = ("cca", "tuned-cca"), ("tuned-cca", "tuned-masked")
 FUNCTION, SEED = "rblwe_decrypt/valid", 1
 BOOTLOADER = Path(__file__).parents[1] / "examples" / "bootloader"
 # The example, with a MAC of about 2,000 instructions: once as a check, and once for its output.
@@ -84,19 +85,20 @@ def beside_rainbow(python: str) -> None:
         print(f"| `{config}` | {figures} |", flush=True)
 
 
-def whole_campaigns(folder: Path | None) -> None:
-    print("| image | trials | CPU seconds | wall seconds, 2 jobs |\n|---|--:|--:|--:|")
-    for config in CONFIGS:
-        target = pqboard.builtin_target(config=config)
-        cpu, wall = cpu_seconds(), time.monotonic()
-        report = pqboard.faults(target, seed=SEED, jobs=2)
-        trials = sum(each.fields["trials"] for each in report.results)
-        print(
-            f"| `{config}` | {trials:,} | {cpu_seconds() - cpu:.0f} | {time.monotonic() - wall:.0f} |",
-            flush=True,
-        )
+def hardened_campaigns(models: list[str], sample: int | None, folder: Path | None) -> bool:
+    """Whether all pass. With no model and no sample, this takes CPU days."""
+    print("| image | set | seed | trials | findings | verdict | CPU seconds |\n|---|---|--:|--:|--:|---|--:|")
+    verdicts = set()
+    for seed, name, config in itertools.product((1, 2, 3), SETS, HARDENED):
+        target, start = pqboard.builtin_target(name, config), cpu_seconds()
+        report = pqboard.faults(target, models=models or DEFAULT_MODELS, sample=sample, seed=seed)
+        trials = sum(each.fields.get("effective_trials", 0) for each in report.results)
+        outcome = f"{trials:,} | {len(report.findings)} | {report.verdict} | {cpu_seconds() - start:.0f}"
+        print(f"| `{config}` | {name} | {seed} | {outcome} |", flush=True)
+        verdicts.add(report.verdict)
         if folder:
-            report.save(folder / f"faults-{config}.json")
+            report.save(folder / f"faults-{config}-{name}-{seed}.json")
+    return verdicts == {"pass"}
 
 
 def pairs() -> None:
@@ -121,14 +123,16 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("what", choices=("rainbow", "campaigns", "pairs"))
     parser.add_argument("--python", default=sys.executable, help="a Python that has donjon-rainbow")
+    parser.add_argument("--model", action="append", default=[], help="of the campaigns; may repeat")
+    parser.add_argument("--sample", type=int, metavar="N", help="instructions of each campaign")
     parser.add_argument("--save", type=Path, metavar="FOLDER", help="keep the campaigns' results there")
     args = parser.parse_args()
     if args.what == "rainbow":
         beside_rainbow(args.python)
     elif args.what == "pairs":
         pairs()
-    else:
-        whole_campaigns(args.save)
+    elif not hardened_campaigns(args.model, args.sample, args.save):
+        sys.exit(1)
 
 
 if __name__ == "__main__":

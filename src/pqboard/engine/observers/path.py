@@ -11,7 +11,7 @@ from pqboard.engine.machine import Machine
 
 class Path:
     def __init__(self, machine: Machine, capacity: int) -> None:
-        self._entries = np.zeros(capacity, np.uint32)
+        self._entries = np.empty(capacity, np.uint32)
         view = machine.ffi.from_buffer("uint32_t[]", self._entries)
         self.native = machine.ffi.new("struct path *", ((machine.lib.record_path,), view, capacity))
 
