@@ -1,5 +1,6 @@
 """Runs one check over a target's functions, and records what it takes to repeat the run."""
 
+import gc
 import hashlib
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
@@ -22,6 +23,8 @@ from pqboard.target.model import Function, Target
 TimedCall = Callable[[Mapping[str, bytes]], int]
 Stopwatch = Callable[[Function], TimedCall]
 
+_FUNCTIONS_PER_COLLECTION = 32
+
 
 def run_check(check: str, request: Request, examine: Callable[[Function], Result]) -> Report:
     """`examine` for each chosen function. One that raises Inconclusive does not stop the others."""
@@ -32,13 +35,15 @@ def run_check(check: str, request: Request, examine: Callable[[Function], Result
         note(f"leaving out {', '.join(left_out)}, whose 'checks' do not list {check}")
     choice = choose_core(target.elf, target.environment.core)
     labels = target.labels | to_fields(CoreUsed(choice.core.name, choice.caveat))
-    for function in _with_progress(check, chosen):
+    for number, function in enumerate(_with_progress(check, chosen), 1):
         try:
             result = examine(function)
         except Inconclusive as problem:
             result = Result(check, function.name, unseen=str(problem))
         result = with_caveats(result, target, function, request.seed)
         results.append(replace(result, fields={**labels, **function.labels, **result.fields}))
+        if number % _FUNCTIONS_PER_COLLECTION == 0:
+            gc.collect()  # dead machines hold megabytes of mappings, which the collector does not weigh
     results = triaged(CHECKS[check], request, list(zip(chosen, results, strict=True)))
     return Report(results, provenance(target, request.seed))
 
