@@ -11,7 +11,7 @@ import sys
 
 COMMANDS = {
     "timing": ["--measurements", "400", "--jobs", "1"],
-    "leakage": ["--traces", "200", "--jobs", "1"],
+    "leakage": ["--traces", "1000", "--jobs", "1"],
     "audit": [],
     "faults": ["--sample", "20000", "--model", "skip", "--jobs", "1"],
 }

@@ -97,7 +97,10 @@ def _retest(found: Outcome, workers: Workers) -> Outcome:
     At second order there is no such sign.
     """
     campaign, spread, most = found.scope.campaign, found.spread, found.traces
-    for fixed in range(1, _OTHER_FIXED_VALUES + 1):
+    rounds = [(fixed, False) for fixed in range(1, _OTHER_FIXED_VALUES + 1)]
+    if found.findings and campaign.order == 1:
+        rounds.insert(0, (1, True))  # in unmasked code, a glance with few traces settles most doubts
+    for fixed, is_glance in rounds:
         if any(each.kind == "ragged" for each in found.findings):
             break
         is_reported = _reported(found)
@@ -111,7 +114,8 @@ def _retest(found: Outcome, workers: Workers) -> Outcome:
             doubt = np.inf
         if not doubt:
             break
-        traces = min(most, traces_needed(campaign) * (100 if doubt > _GRAVE_DOUBT else 2))
+        effort = 1 if is_glance else 100 if doubt > _GRAVE_DOUBT else 2
+        traces = min(most, traces_needed(campaign) * effort)
         # A call that leaks already is traced again only as far as the last sample in doubt.
         steps = _steps_to(found.scope, doubtful) if found.findings else None
         outcome = _test(replace(campaign, fixed=fixed), workers, traces, steps)
@@ -123,7 +127,7 @@ def _retest(found: Outcome, workers: Workers) -> Outcome:
             found = replace(found, findings=found.findings + more, unlisted=found.unlisted + unlisted)
         elif more:
             found = outcome
-        if outcome.scope.tracer.samples == len(spread):
+        if not is_glance and outcome.scope.tracer.samples == len(spread):
             retested = len(outcome.spread)
             spread = np.append(np.minimum(spread[:retested], outcome.spread), spread[retested:])
     return found
