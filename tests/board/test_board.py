@@ -190,7 +190,8 @@ def test_a_crash_is_reported_and_a_reset_recovers(booted):
 
 
 def test_renode_holds_no_socket(booted):
-    descriptors = [str(each.readlink()) for each in Path(f"/proc/{booted._renode.pid}/fd").iterdir()]
+    # Unlike `readlink`, `resolve` allows for a descriptor that Renode has closed since the listing.
+    descriptors = [each.resolve().name for each in Path(f"/proc/{booted._renode.pid}/fd").iterdir()]
     assert any(each.startswith("pipe:") for each in descriptors)
     assert not any(each.startswith("socket:") for each in descriptors)
 

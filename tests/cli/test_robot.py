@@ -33,9 +33,9 @@ Renode's own platforms are found
 
 Renode holds no socket
     ${pid}=    Execute Python    __import__('System').Environment.ProcessId
-    ${links}=    Evaluate    [os.readlink(each) for each in glob.glob('/proc/${pid}/fd/*')]    modules=os,glob
-    Should Contain Match    ${links}    pipe:*
-    Should Not Contain Match    ${links}    socket:*
+    ${links}=    Evaluate    [os.path.realpath(each) for each in glob.glob('/proc/${pid}/fd/*')]    modules=os,glob
+    Should Contain Match    ${links}    */pipe:*
+    Should Not Contain Match    ${links}    */socket:*
 
 Monitor commands reach the pins
     Execute Command    include @mine.resc

@@ -84,7 +84,11 @@ MUTATIONS = {
     "Rejection": (
         "A Change To Any Part Gives The Rejection Value",
         ("rblwe/paper/steps/release.c", "ct_select(accept,", "ct_select(~0u,"),
-        ("lib/words.S", "mov r0, r3", "movs r0, #0"),
+        (
+            "rblwe/tuned/cca.c",
+            "*found = differences(a, b, count, *found)",
+            "differences(a, b, count, *found)",
+        ),
     ),
     "Entropy": (
         "Prefetching Takes The TRNG Out Of KeyGen",

@@ -20,7 +20,7 @@ KINDS = {
         "Build the long product from multiplies of 16-bit halves.",
     ),
     "conditional": Kind(
-        "A secret decides whether an instruction of an IT block runs, and that shows; or which lanes are moved",
+        "A secret decides whether a costly instruction of an IT block runs, or which lanes touch memory",
         "Select with a mask or VPSEL, and hide the mask from the optimiser behind a barrier.",
     ),
 }
