@@ -81,3 +81,22 @@ def test_no_skip_releases_the_key_of_a_forged_ciphertext(monkeypatch):
 def test_one_comparison_would_not_be_enough(flawed, monkeypatch):
     target = flawed("kem.c", "first & verdict(&both[1], ct)", "first")
     assert {each.kind for each in skips_from_the_last_comparisons(target, monkeypatch).findings} == {"bypass"}
+
+
+def flips_at_the_end_of_the_last_inverse_ntt(target, monkeypatch):
+    def slots(path, *_):
+        after = np.flatnonzero(path >> 1 << 1 == target.elf.symbol("mlkem_subtract_sum").address & ~1)[-1]
+        return np.arange(after - 30, after)
+
+    monkeypatch.setattr(campaign, "choose_slots", slots)
+    return pqboard.faults(target, functions=["crypto_kem_dec/forged-v"], models=["flip"], seed=1, jobs=1)
+
+
+def test_the_checksum_stops_a_flip_that_matches_the_forgery(flawed, monkeypatch):
+    assert (
+        flips_at_the_end_of_the_last_inverse_ntt(pqboard.builtin_target(SETS[0]), monkeypatch).verdict
+        == "pass"
+    )
+    target = flawed("pke.c", "both[0].difference |= (uint32_t)", "(void)")
+    report = flips_at_the_end_of_the_last_inverse_ntt(target, monkeypatch)
+    assert {each.kind for each in report.findings} == {"bypass"}
