@@ -13,6 +13,7 @@ CLASSES = {
     "corrupt": "C",
     "exposed": "X",
     "strayed": "S",
+    "returned": "R",
     "unknown": "?",
     "altered": "a",
     "garbled": "g",
@@ -86,6 +87,9 @@ class FaultRules:
         function, before, now = self.function, self.succeeded(clean), self.succeeded(answer)
         if now and not before:
             return "bypass"
+        has_ok = function.ok is not None or function.goals.is_any_nonzero_ok
+        if clean.ended == "refusal" and answer.ended == "return" and not has_ok:
+            return "returned"  # nothing says whether its caller would go on
         if answer.outputs != clean.outputs:
             # False may be how a `bool` function says that all is well.
             if now is False and not (function.goals.is_ok_guessed and before is False):

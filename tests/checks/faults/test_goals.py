@@ -60,6 +60,14 @@ def test_a_call_that_refuses_by_never_returning(tmp_path, tail, keys):
     assert campaign_on(boot(tmp_path, 2 * check + tail, keys)).verdict == "pass"
 
 
+def test_a_return_past_a_refusal_is_inconclusive_until_ok_says_what_it_means(tmp_path):
+    check, tail = "cmp r2, r3; bne panic;", "movs r0, #0x5a; bx lr"
+    untold = campaign_on(boot(tmp_path, check + tail, ENDS), "skip")
+    assert (untold.verdict, "made the call return" in untold.unseen) == ("inconclusive", True)
+    assert campaign_on(boot(tmp_path, check + tail, ENDS + "ok = 1"), "skip").verdict == "pass"
+    assert campaign_on(boot(tmp_path, 2 * check + tail, ENDS), "skip").verdict == "pass"
+
+
 def test_a_success_that_was_inlined_is_inconclusive(tmp_path):
     source = """
     __attribute__((always_inline)) inline void start(void) { for (;;) __asm__ volatile("nop"); }

@@ -19,7 +19,7 @@ from pqboard.target.fault_models import FAULT_MODELS
 from pqboard.target.outcomes import CLASSES, FINDINGS, LISTED
 
 _LONGEST_GAP = 256  # in bytes, within one row of the map
-_ONLY_IF_SEEN = ("unknown", "strayed", "altered")
+_ONLY_IF_SEEN = ("unknown", "returned", "strayed", "altered")
 
 
 def describe(
@@ -80,6 +80,11 @@ def _unjudged(runner: TrialRunner, models: Sequence[str], tally: Tally) -> Itera
         yield (
             f"{strayed['trials'].sum():,} faults led into {names}, which the clean run never enters, and "
             "stayed there; say what that means, under `success` or `refusal`"
+        )
+    if returned := _outcomes(tally).get("returned"):
+        yield (
+            f"{returned:,} faults made the call return, where the clean run ends in a refusal; "
+            "say with `ok` which value would mean success"
         )
     if lost := _outcomes(tally).get("unknown"):
         yield f"{lost:,} faults led to an instruction that the engine does not know"
