@@ -33,7 +33,7 @@ Renode's own platforms are found
 
 Renode holds no socket
     ${pid}=    Execute Python    __import__('System').Environment.ProcessId
-    ${links}=    Evaluate    [os.path.realpath(each) for each in glob.glob('/proc/${pid}/fd/*')]    modules=os,glob
+    ${links}=    Evaluate    list(map(os.path.realpath, glob.glob('/proc/${pid}/fd/*')))    modules=os,glob
     Should Contain Match    ${links}    */pipe:*
     Should Not Contain Match    ${links}    */socket:*
 
