@@ -1,4 +1,4 @@
-"""The curves of docs/attack.md: single-trace attacks on the built-in Keccak."""
+"""The curves of docs/results/attacks.md: single-trace attacks on the built-in Keccak."""
 
 import argparse
 import time

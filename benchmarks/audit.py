@@ -1,4 +1,4 @@
-"""Prints the speed table of docs/audit.md: CPU time and peak memory of `pqboard audit`, start-up included."""
+"""The audit's table in docs/results/check-speed.md: CPU time and peak memory, start-up included."""
 
 import argparse
 import json

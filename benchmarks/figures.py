@@ -91,11 +91,11 @@ class Figures:
 
 TABLES: dict[tuple[str, str], Callable[[Figures, Cells], Cells]] = {
     ("README.md", "| configuration | KeyGen |"): Figures.headline,
-    ("docs/speed.md", "| set | config | call |"): Figures.gains,
-    ("docs/speed.md", "| set | config | flash |"): Figures.memory,
-    ("docs/paper.md", "| set | claim |"): Figures.claims,
-    ("docs/paper.md", "| set | config | KeyGen, ours |"): Figures.beside_silicon,
-    ("docs/helium.md", "| function | `helium`"): Figures.binary_fields,
+    ("docs/results/costs.md", "| set | config | call |"): Figures.gains,
+    ("docs/results/costs.md", "| set | config | flash |"): Figures.memory,
+    ("docs/results/paper.md", "| set | claim |"): Figures.claims,
+    ("docs/results/paper.md", "| set | config | KeyGen, ours |"): Figures.beside_silicon,
+    ("docs/results/binary-fields.md", "| function | `helium`"): Figures.binary_fields,
 }
 
 

@@ -36,7 +36,7 @@ def rainbow_seconds(python: str, campaign: Campaign) -> float:
     script = Path(__file__).with_name("leakage_rainbow.py")
     done = subprocess.run([python, script], input=json.dumps(job), stdout=subprocess.PIPE, text=True)
     if done.returncode:
-        sys.exit(f"rainbow did not run under {python}; docs/leakage.md says how to install it")
+        sys.exit(f"rainbow did not run under {python}; docs/results/check-speed.md says how to install it")
     return float(done.stdout)
 
 

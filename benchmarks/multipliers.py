@@ -1,4 +1,4 @@
-"""Prints the table of docs/multipliers.md: the cost of one product, for each choice of the `mul` slot."""
+"""Prints the table of docs/results/costs.md: the cost of one product, for each choice of the `mul` slot."""
 
 import argparse
 

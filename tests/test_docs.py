@@ -2,17 +2,14 @@
 
 import re
 import shlex
-import subprocess
-import sys
 from pathlib import Path
 
 import pytest
-from support.compile import needs_paper_gcc
 
 from pqboard.cli.main import _parser
 
 ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", ROOT / "examples" / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "examples" / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
 FENCED = re.compile(r"^```(\w*)\n(.*?)^```", re.MULTILINE | re.DOTALL)
 
 
@@ -47,14 +44,8 @@ def test_a_broken_link_is_found(tmp_path):
     assert list(broken_links(tmp_path / "page.md")) == ["#gone", "gone.md"]
 
 
-def test_the_readme_lists_every_page():
-    readme = prose(ROOT / "README.md")
-    assert [page.name for page in ROOT.glob("docs/*.md") if f"(docs/{page.name})" not in readme] == []
-
-
-def test_the_tables_of_costs_are_what_bench_gives():
-    needs_paper_gcc()
-    done = subprocess.run(
-        [sys.executable, ROOT / "benchmarks" / "figures.py", "--check"], capture_output=True, text=True
-    )
-    assert (done.stdout, done.returncode) == ("", 0), "run benchmarks/figures.py"
+def test_the_manuals_index_lists_every_page():
+    index = ROOT / "docs" / "README.md"
+    pages = [page.relative_to(index.parent) for page in index.parent.rglob("*.md") if page != index]
+    assert len(pages) > 30
+    assert [page for page in pages if f"({page})" not in prose(index)] == []

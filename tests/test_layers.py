@@ -62,7 +62,7 @@ def test_no_generic_layer_names_a_scheme():
 
 
 def test_every_public_name_is_typed_and_documented():
-    manual = (Path(__file__).parents[1] / "docs" / "python.md").read_text(encoding="utf-8")
+    manual = (Path(__file__).parents[1] / "docs" / "reference" / "python.md").read_text(encoding="utf-8")
     exports = (PACKAGE / "__init__.py").read_text(encoding="utf-8")
     for name in pqboard.__all__:
         assert getattr(pqboard, name).__doc__, name

@@ -1,5 +1,5 @@
 # A GitHub Actions workflow. Copied to .github/workflows/ of this repository or a fork, it runs as it stands.
-# docs/ci.md shows the three lines to change for a project of your own.
+# docs/guides/ci.md shows the three lines to change for a project of your own.
 name: constant time
 on: [push, pull_request]
 

@@ -1,5 +1,5 @@
 # A GitLab job. Copied to .gitlab-ci.yml of this repository or a fork, it runs as it stands.
-# docs/ci.md shows the three lines to change for a project of your own.
+# docs/guides/ci.md shows the three lines to change for a project of your own.
 pqboard:
   image: python:3.13
   before_script:

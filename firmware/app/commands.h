@@ -1,4 +1,4 @@
-/* The commands of the UART protocol. docs/uart.md describes each. */
+/* The commands of the UART protocol. docs/reference/uart.md describes each. */
 #ifndef COMMANDS_H
 #define COMMANDS_H
 

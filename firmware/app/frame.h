@@ -1,4 +1,4 @@
-/* Frames on the UART: a body and its CRC-32, between SLIP delimiters. docs/uart.md has the format. */
+/* Frames on the UART: a body and its CRC-32, between SLIP delimiters. See docs/reference/uart.md. */
 #ifndef FRAME_H
 #define FRAME_H
 

@@ -1,4 +1,4 @@
-"""Proves that a word's distribution does not depend on any secret. docs/masking.md has the argument.
+"""Proves that a word's distribution does not depend on any secret. docs/design/masking.md has the argument.
 
 A proof may fail for a word that is safe. It rests on what a gadget says of its inputs and its results.
 """

@@ -1,6 +1,6 @@
 """Orders instructions for the Cortex-M33, where one that needs a late result at once waits a cycle.
 
-docs/cycle-model.md says which results are late. One other instruction in between is always enough.
+docs/reference/cycle-model.md says which results are late. One other instruction in between is always enough.
 """
 
 import re

@@ -12,7 +12,7 @@ from robot.libdoc import LibraryDocumentation
 import pqboard
 from pqboard.cli.main import COMMANDS, _parser
 
-OPAQUE = ("Target",)  # docs/python.md calls its attributes private
+OPAQUE = ("Target",)  # docs/reference/python.md calls its attributes private
 
 
 def surface():

@@ -42,7 +42,7 @@ def build(project, version, **options):
 
 def test_the_tutorial_does_what_it_shows(project, capsys):
     needs_paper_gcc()
-    page = (ROOT / "docs" / "tutorial.md").read_text()
+    page = (ROOT / "docs" / "guides" / "tutorial.md").read_text()
     commands = [
         line for block in re.findall(r"```sh\n(.*?)```", page, re.DOTALL) for line in block.splitlines()
     ]

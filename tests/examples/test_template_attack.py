@@ -1,4 +1,4 @@
-"""The attack that docs/leakage.md plots, run as its reader would run it."""
+"""The attack that docs/results/attacks.md plots, run as its reader would run it."""
 
 import os
 import re

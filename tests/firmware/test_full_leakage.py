@@ -1,4 +1,4 @@
-"""A short form of the campaigns on `tuned-full`, which docs/masking.md has in full."""
+"""A short form of the campaigns on `tuned-full`, which docs/results/hardening.md has in full."""
 
 from dataclasses import replace
 

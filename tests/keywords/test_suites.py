@@ -210,6 +210,6 @@ def test_a_users_own_suite_and_each_way_that_it_can_fail(shared_renode, probe, t
 
 def test_every_keyword_is_documented():
     keywords = LibraryDocumentation("pqboard.keywords").keywords
-    page = asset_path("docs", "robot.md").read_text()
+    page = asset_path("docs", "guides", "robot.md").read_text()
     assert len(keywords) > 30
     assert [each.name for each in keywords if not each.doc or f"`{each.name}`" not in page] == []

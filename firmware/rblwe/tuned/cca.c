@@ -1,5 +1,5 @@
 /* CCA Encrypt and Decrypt. Nearly all the arithmetic runs during the Secure Element's hashes.
- * docs/tuned.md has the schedule, and what each of Decrypt's checks defends against. */
+ * docs/design/tuned.md has the schedule, and what each of Decrypt's checks defends against. */
 #include "fused.h"
 #include "guard.h"
 #include "release.h"

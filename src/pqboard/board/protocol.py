@@ -1,4 +1,4 @@
-"""The UART protocol of docs/uart.md: frames, requests and replies. No input or output happens here."""
+"""The UART protocol of docs/reference/uart.md: frames, requests and replies, with no input or output."""
 
 import struct
 import zlib

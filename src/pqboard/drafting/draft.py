@@ -48,7 +48,7 @@ def draft(elf: Elf, elf_path: str, wanted: Sequence[str]) -> str:
     others = _others(trials, wanted, known)
     if not known and not others:
         raise InputError(f"{elf.name}: found no function of yours to check; name one with --function")
-    lines = [comment("A pqboard target. Try `pqboard audit` on this file; docs/targets.md has every key.")]
+    lines = [comment("A pqboard target. Try `pqboard audit` on it; docs/reference/targets.md has the keys.")]
     lines += [*map(comment, _FROM_NAMES if others else ()), *assignment("elf", elf_path)]
     if stubs:
         lines += ["", comment("Stand-ins give seeded random bytes, which the audit takes as secret.")]

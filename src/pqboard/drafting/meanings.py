@@ -1,4 +1,4 @@
-"""What the names of parameters and functions suggest. docs/init.md lists the words."""
+"""What the names of parameters and functions suggest. docs/reference/init.md lists the words."""
 
 import re
 

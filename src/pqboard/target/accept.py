@@ -1,4 +1,4 @@
-"""The `accept` entries of a target file. docs/results.md describes them."""
+"""The `accept` entries of a target file. docs/guides/ci.md describes them."""
 
 from pqboard.elf.image import Elf
 from pqboard.support.tables import Table

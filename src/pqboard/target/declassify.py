@@ -1,4 +1,4 @@
-"""The `declassify` entries of a target file. docs/audit.md describes them."""
+"""The `declassify` entries of a target file. docs/reference/audit.md describes them."""
 
 import re
 from typing import Literal

@@ -1,4 +1,4 @@
-"""Target files: TOML in, a validated Target out. docs/targets.md describes the format."""
+"""Target files: TOML in, a validated Target out. docs/reference/targets.md describes the format."""
 
 import re
 import tomllib

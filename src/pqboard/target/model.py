@@ -126,7 +126,7 @@ class Change:
 
 @dataclass(frozen=True)
 class Declassification:
-    """Something that depends on a secret but is public by design. docs/audit.md describes each `how`."""
+    """Something that depends on a secret but is public by design. docs/reference/audit.md has each `how`."""
 
     how: Literal["returned", "before", "after", "branches"]
     place: str  # as typed: a function, file:line or an address

@@ -1,4 +1,4 @@
-"""Prints the kernels of a byte-by-binary product of 256 coefficients. docs/tuned.md has the mathematics.
+"""Prints the kernels of a byte-by-binary product of 256 coefficients. See docs/design/tuned.md.
 
 A point is an integer mod 2^256 + 1: eight words and a small signed top word. Multiplying it by the
 16th root of unity, 2^32, only renumbers words and negates those that wrap.

@@ -1,4 +1,4 @@
-"""Prints the passes of Nussbaumer's product in 16-bit lanes. docs/tuned.md has the mathematics.
+"""Prints the passes of Nussbaumer's product in 16-bit lanes. docs/design/tuned.md has the mathematics.
 
 A word is a complex number, its real part in the low half. An element is 8 words: a polynomial in y
 with y^8 = i, so a twiddle only renumbers words. A block is 4 elements, and a plane is 8 blocks.

@@ -1,5 +1,5 @@
 /* CCA Decrypt with r2, v, the message, the noise and the ciphertext's validity in shares throughout.
- * docs/masking.md has the design, and what each repeated step defends against. */
+ * docs/design/masking.md has the design, and what each repeated step defends against. */
 #include "fused.h"
 #include "guard.h"
 #include "masked_hash.h"

@@ -1,4 +1,4 @@
-"""Prints the gadgets of sha256_gadgets.h. docs/masking.md has the mathematics.
+"""Prints the gadgets of sha256_gadgets.h. docs/design/masking.md has the mathematics.
 
 A word x is kept as x ^ r, r and x - r. Sums are made under the mask of their result, and the Boolean
 functions join them by Goubin's conversion. Each new word then takes one conversion the other way.

@@ -1,4 +1,4 @@
-"""Prints the gadgets of share_gadgets.h. docs/masking.md has the mathematics."""
+"""Prints the gadgets of share_gadgets.h. docs/design/masking.md has the mathematics."""
 
 from collections.abc import Callable
 from typing import NamedTuple

@@ -2,7 +2,7 @@
  *
  * The names and the layout of shares are those of shared.h. Buffers may have any alignment.
  * Only assembly touches a share, and each assembly function ends in `scrub`, so the C between them
- * has nothing but pointers to spill or to combine. docs/masking.md has the argument. */
+ * has nothing but pointers to spill or to combine. docs/design/masking.md has the argument. */
 #ifndef SHARED_TUNED_H
 #define SHARED_TUNED_H
 

@@ -1,4 +1,4 @@
-"""`pipeline`: eight latches that no instruction names, and a branch's shadow. docs/leakage.md defines it."""
+"""`pipeline`: eight hidden latches, and a branch's shadow. docs/reference/leakage.md defines it."""
 
 from pqboard.engine.isa.instruction import Family, Instruction
 from pqboard.engine.isa.registers import PC, S0, WORD
