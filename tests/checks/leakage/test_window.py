@@ -89,6 +89,13 @@ def test_second_order_works_inside_a_long_function_and_replays(tmp_path):
     assert pqboard.replay(report, finding.id).recurred
 
 
+@pytest.mark.parametrize("noise", [0, 0.1])
+def test_a_window_that_no_share_reaches_is_inconclusive(tmp_path, noise):
+    inner = f"ldr r2, [r1]; cbz r2, 1f; {RECOMBINES}; 1: bx lr"
+    result = checked(target_of(tmp_path, "ldr r2, [r0]; bl inner", inner=inner), window="inner", noise=noise)
+    assert (result.verdict, "no secret or share reaches inner" in result.unseen) == ("inconclusive", True)
+
+
 def test_a_window_that_never_opens_is_inconclusive(tmp_path):
     assert "never calls leaky" in checked(target_of(tmp_path, "bl clean"), window="leaky").unseen
 

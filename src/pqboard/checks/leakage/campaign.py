@@ -28,6 +28,7 @@ _QUANTILES = 1 << 16
 _BATCH_BYTES, _LARGEST_BATCH_BYTES, _MIN_ROWS = 1 << 20, 128 << 20, 32
 _TASK_INSTRUCTIONS = 40_000_000
 _STAGING_INSTRUCTIONS = 10_000  # what setting up a call costs, in traced instructions
+_TRACES_ALIKE = 32  # one random bit would be the same in all with odds of 2^-16
 _MIN_TASK_TRACES = 500  # a task's sums are as large as 32 traces, and must be sent back
 
 _recent = threading.local()
@@ -144,6 +145,17 @@ class Scope:
             count = self.tracer.starts[(steps or -1) if step is None else step]
             machine.lib.add_noise(noisy, samples, count, STEPS_PER_BIT, quantiles, seed)
         return None if step is None else Departure(step, set, index, call.instructions)
+
+    def writes_varying_values(self) -> bool:
+        """Over some noiseless traces of both classes. Transitions would count what ran before a window."""
+        first, row = np.zeros((2, self.tracer.row_size), np.int8)
+        values = np.flatnonzero(self.tracer.models == MODELS.index("value"))
+        for number in range(_TRACES_ALIKE):
+            self.stage(self.classes[number % 2], "alike", number)
+            departs = self.tracer.record(row if number else first, self.campaign.function.max_instructions)
+            if departs is not None or (number and (row != first)[values].any()):
+                return True
+        return False
 
     def blank(self, steps: int | None) -> Measured:
         width = int(self.tracer.starts[steps or -1])

@@ -79,6 +79,8 @@ def examine(campaign: Campaign, workers: Workers, traces: int) -> Result:
     unseen = f"{traces:,} traces could miss {missed}; it takes {needed:,}" if traces < needed else None
     unseen = unseen or missed_copies(scope.harness.machine, campaign.target, campaign.window)
     unseen = unseen or scope.tracer.blind_spot
+    if not unseen and campaign.window and not scope.writes_varying_values():
+        unseen = f"no secret or share reaches {campaign.window}, the window; check for an early return"
     if traces < FEWEST_FOR_A_FINDING:
         samples = int(scope.chosen.sum())
         counts = Traces(f"{traces:,} traces of {samples:,} samples", traces, samples, max_abs_t=None)
