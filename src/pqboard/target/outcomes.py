@@ -50,7 +50,7 @@ class FaultRules:
 
     Give a subclass to `Target.with_classifier`. It may set these attributes, on itself or in `__init__`:
 
-    - `observed`: the buffers of an answer. None is the outputs, and all that the clean run changes.
+    - `observed`: the buffers of an answer. None is the outputs, and all that a run with no fault changes.
     - `changes`: values that replace the target's own for the campaign.
     - `more_inputs`: further such values, each of which gets all the faults too.
     - `variants`: changes that must not show in the outputs. A fault that lets one show is a bypass.

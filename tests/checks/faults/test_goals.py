@@ -44,6 +44,16 @@ def test_an_image_that_starts_with_no_function_is_inconclusive_until_it_is_named
     assert campaign_on(boot(tmp_path, 2 * check + tail, "ok = 0x5a"), "skip").verdict == "pass"
 
 
+def test_accepting_another_finding_does_not_hide_such_an_image(tmp_path):
+    body = (
+        "cmp r2, r3; bne 9f; ldr r0, =0x10001; blx r0; udf #0; 9: movs r0, #0x5a; adds r0, #1; bx lr; udf #0"
+    )
+    assert found_by(campaign_on(boot(tmp_path, body, "ok = 0x5a"), "skip")) == {("bypass", "adds")}
+    keys = 'ok = 0x5a\naccept = [{ kind = "bypass", place = "f", reason = "the caller asks twice" }]'
+    result = campaign_on(boot(tmp_path, body, keys), "skip")
+    assert (result.verdict, "as a matching input does" in result.unseen) == ("inconclusive", True)
+
+
 def test_a_crash_in_a_function_that_only_computes_is_a_crash(tmp_path):
     body = "b 9f; movs r0, #0; bl start; 9: movs r0, #1; bx lr; udf #0"
     assert campaign_on(boot(tmp_path, body, "ok = 0x5a", "str r0, [r0]; bx lr"), "skip").verdict == "pass"
@@ -134,6 +144,58 @@ def test_a_counter_that_is_not_declared_is_listed(tmp_path):
     assert any(
         "`adds r1, r2, #1` leaves counter changed" in each["message"] for each in result.fields["listed"]
     )
+
+
+UNLOCK = """
+[[function]]
+name = "f"
+args = [{ PIN }, { hex = "11223344" }, { name = "unlocked", hex = "00" }, { name = "tries", hex = "03" }]
+"""
+
+
+def unlocking(folder, checks, pin):
+    """The count of tries is taken twice from its old value, so that no skip spoils it."""
+    count = 2 * "ldrb r4, [r3];" + 2 * "subs r5, r4, #1;" + 2 * "strb r5, [r3];"
+    check = "ldr r4, [r0]; ldr r5, [r1];" + checks * "cmp r4, r5; bne 1f;"
+    body = f"{count} {check} strb r4, [r2]; 1: bx lr; udf #0"
+    return campaign_on(assembled_target(folder, body, UNLOCK.replace("PIN", pin)), "skip")
+
+
+def test_a_buffer_that_only_the_valid_input_changes_is_judged(tmp_path):
+    pin = 'hex = "11223344", flip = 9'
+    assert ("corrupt", "bne") in found_by(unlocking(tmp_path, 1, pin))
+    assert unlocking(tmp_path, 2, pin).verdict == "pass"
+
+
+def test_a_buffer_that_only_faults_change_is_listed(tmp_path):
+    pin = 'hex = "a1b2c3d4"'
+    assert unlocking(tmp_path, 1, pin).fields["altered_variables"] == ["unlocked"]
+    assert unlocking(tmp_path, 2, pin).fields["altered_variables"] == []
+
+
+IN_PLACE = """
+[[function]]
+name = "f"
+must_not_release = ["key"]
+args = [
+  { name = "text", bytes = 4 },
+  { name = "status", role = "output", bytes = 1 },
+  { name = "tags", TAGS },
+  { name = "key", role = "secret", bytes = 4 },
+]
+"""
+
+
+@pytest.mark.parametrize("tags", ['hex = "1122334411223344", flip = 3', 'hex = "a1b2c3d411223344"'])
+def test_a_release_in_place_is_found_though_a_refusal_leaves_that_buffer_alone(tmp_path, tags):
+    def opening(checks):
+        check = "ldr r4, [r2]; ldr r5, [r2, #4]; movs r6, #1;" + checks * "cmp r4, r5; bne 1f;"
+        decrypt = "ldr r4, [r0]; ldr r5, [r3]; eors r4, r5; str r4, [r0]; movs r6, #0;"
+        body = f"{check} {decrypt} 1: strb r6, [r1]; bx lr; udf #0"
+        return campaign_on(assembled_target(tmp_path, body, IN_PLACE.replace("TAGS", tags)), "skip")
+
+    assert ("bypass", "bne") in found_by(opening(1))
+    assert opening(2).verdict == "pass"
 
 
 OPEN = """

@@ -13,8 +13,11 @@ from pqboard.checks.faults.plan import Slots, choose_slots, is_of_replies, trial
 from pqboard.checks.faults.tally import Tally, merge
 from pqboard.checks.faults.tasks import Task, run_task
 from pqboard.checks.faults.trials import Campaign, runner_for
+from pqboard.checks.runner import with_fields
 from pqboard.engine.faults.clean_run import CleanRun
 from pqboard.results.model import Result
+from pqboard.results.records import to_fields
+from pqboard.results.standing import Omissions, omissions_of
 from pqboard.support.progress import note, progress
 from pqboard.support.workers import Workers
 from pqboard.target.fault_models import FAULT_MODELS
@@ -39,24 +42,29 @@ def run_campaign(campaign: Campaign, options: Options, workers: Workers, journal
         label = campaign.function.name + (f", input {number + 1} of {len(chosen.inputs)}" if number else "")
         tallies += _gather(label, tasks, workers, journal)
     result = describe(campaign, runner, models, covered, chosen.lacks_right, merge(np.concatenate(tallies)))
-    if chosen.dead_end is None or result.findings or result.unseen:
+    if chosen.dead_end is None or result.unseen or omissions_of(result).incomplete:
         return result
-    return replace(result, unseen=_doubt_about(chosen.dead_end, campaign, options, workers, journal))
+    # Starting an image that is inlined, or outside the ELF, enters no function. It looks like any crash.
+    supposing = run_campaign(_with_success_at(chosen.dead_end, campaign), options, workers, journal)
+    if _bypassed(supposing) <= _bypassed(result):
+        return result
+    doubt = (
+        f"faults lead to {campaign.target.elf.locate(chosen.dead_end)}, as a matching input does, and never "
+        f"return; say what that means, by listing 0x{chosen.dead_end:08x} under `success` or `refusal`"
+    )
+    return (
+        with_fields(result, to_fields(Omissions(doubt))) if result.findings else replace(result, unseen=doubt)
+    )
 
 
-def _doubt_about(
-    dead_end: int, campaign: Campaign, options: Options, workers: Workers, journal: Journal
-) -> str | None:
-    """Starting an image that is inlined, or outside the ELF, enters no function. It looks like any crash."""
-    function, place = campaign.function, f"0x{dead_end:08x}"
-    goals = replace(function.goals, ends=(*function.goals.ends, End(place, dead_end, is_success=True)))
-    supposing = replace(campaign, function=replace(function, goals=goals))
-    if any(each.kind == "bypass" for each in run_campaign(supposing, options, workers, journal).findings):
-        return (
-            f"faults lead to {campaign.target.elf.locate(dead_end)}, as a matching input does, and never "
-            f"return; say what that means, by listing {place} under `success` or `refusal`"
-        )
-    return None
+def _with_success_at(address: int, campaign: Campaign) -> Campaign:
+    function, end = campaign.function, End(f"0x{address:08x}", address, is_success=True)
+    goals = replace(function.goals, ends=(*function.goals.ends, end))
+    return replace(campaign, function=replace(function, goals=goals))
+
+
+def _bypassed(result: Result) -> set[int | None]:
+    return {each.address for each in result.findings if each.kind == "bypass"}
 
 
 def _tasks(

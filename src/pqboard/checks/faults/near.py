@@ -48,6 +48,17 @@ def right_input(clean_run: CleanRun, accepts: Accepts) -> Patch | None:
     return next((each for each in guesses if accepts(each.on(clean_run.values))), None)
 
 
+def changed_if_accepted(clean_run: CleanRun) -> set[str]:
+    """The buffers that only a right input makes the call change, as one that it decrypts in place.
+
+    With no `flip`, it takes many guesses. Only a release needs them, since it has no status to show it.
+    """
+    guesses = list(_unflipped(clean_run))
+    if not guesses and clean_run.harness.function.goals.must_not_release:
+        guesses = list(_compared(clean_run))
+    return {name for each in guesses for name in clean_run.missed_with(each.on(clean_run.values))}
+
+
 def nearly_right(values: Inputs, right: Patch, accepts: Accepts) -> list[Inputs]:
     """Wrong in the first byte that matters alone, and in the last alone, as wrong as `values` are there."""
     given = values[right.name][right.start :]

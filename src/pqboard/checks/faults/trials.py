@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from pqboard.checks.faults.near import changed_if_accepted
 from pqboard.checks.faults.release import Release, is_hashed
 from pqboard.checks.faults.tally import NAMES, is_any_of
 from pqboard.engine.faults.clean_run import CleanRun
@@ -78,6 +79,10 @@ class TrialRunner:
         self._inputs, self._is_noisy = {**self.rules.changes, **dict(campaign.inputs)}, campaign.is_noisy
         changes = changes_of(self.harness, self._inputs)
         self.clean_run = CleanRun(self.harness, self.rules.observed, changes, is_noisy=campaign.is_noisy)
+        if self.rules.observed is None and (more := changed_if_accepted(self.clean_run)):
+            self.clean_run = CleanRun(
+                self.harness, None, changes, is_noisy=campaign.is_noisy, changed_otherwise=more
+            )
         self.clean = answer_of(self.clean_run, self.clean_run.ending)
         self.release = Release(self.clean_run) if campaign.function.goals.must_not_release else None
         self._variants: dict[object, Variant] = {}

@@ -32,7 +32,7 @@ class FaultsView(View):
         if names := outcomes.altered_variables:
             lines.append(
                 f"faults leave {', '.join(names)} changed, with no error; --json has them under `listed`, "
-                "and a variable under `buffers` is judged"
+                'and one that is declared with role = "output" is judged'
             )
         if outcomes.lacks_nearly_right_input and not result.findings:
             lines.append("no input that the call accepts was found, so none that is nearly right was added")

@@ -4,12 +4,11 @@ import contextlib
 import functools
 import io
 import itertools
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import NamedTuple, cast
 
 import numpy as np
 
-from pqboard.elf.symbols import Symbol
 from pqboard.engine.failures import CallFailed
 from pqboard.engine.faults.calls import CallWatch
 from pqboard.engine.faults.model import Answered, Ending
@@ -37,10 +36,19 @@ class Plain(NamedTuple):
     instructions: int
 
 
+class Variable(NamedTuple):
+    """Memory that is not judged, but is listed if a fault leaves it changed."""
+
+    name: str
+    address: int
+    size: int
+
+
 class CleanRun:
     """Clean runs may share a harness: each leaves its machine at an entry, and starts by `rewind`.
 
-    With `observed` None, it observes the outputs, every buffer that it changes, and the ELF's variables.
+    With `observed` None, it observes the outputs, every buffer that it changes, and those that are
+    `changed_otherwise`. The other buffers and the ELF's variables are then its `variables`.
     """
 
     def __init__(
@@ -50,6 +58,7 @@ class CleanRun:
         changes: Sequence[Change] = (),
         *labels: str | int,
         is_noisy: bool = False,
+        changed_otherwise: Collection[str] = (),
     ) -> None:
         self.harness, self.changes, self.is_noisy = harness, tuple(changes), is_noisy
         self.machine = machine = harness.machine
@@ -63,9 +72,8 @@ class CleanRun:
             for name, address in harness.addresses.items()
             if (region := machine.memory.region(address, 1)) and not region.writable
         ]
-        self.variables = self._variables() if observed is None else []
         try:
-            self._run(observed)
+            self._run(observed, changed_otherwise)
         finally:
             self.rewind()
 
@@ -86,9 +94,8 @@ class CleanRun:
 
     def try_inputs(self, inputs: Mapping[str, bytes]) -> Plain | None:
         """The same call, but for these values. None if it does not end, or cannot be set up."""
-        changes = [*self.changes, *(Change(*each) for each in inputs.items())]
         try:
-            self.harness.stage(changes, *self._labels)
+            self._stage(inputs)
             call = self.machine.finish(self.hang_bound)
             kind, returned, outputs = self._read_answer()[:3]
         except Inconclusive:
@@ -99,10 +106,22 @@ class CleanRun:
         has_status = function.ok is not None or function.goals.is_any_nonzero_ok
         return Plain(cast(Answered, kind), returned * has_status, outputs, call.instructions)
 
+    def missed_with(self, inputs: Mapping[str, bytes]) -> set[str]:
+        """The buffers that would be observed too, if the call had these values."""
+        try:
+            self._stage(inputs)
+            before = self._read_buffers()
+            self.machine.finish(self.hang_bound)
+            return set(self._judged(self._changed_since(before))) - set(self.observed)
+        except Inconclusive:
+            return set()
+        finally:
+            self.rewind()
+
     def dead_end(self, inputs: Mapping[str, bytes]) -> int | None:
         """For values with which the call never ends: its last instruction that is new to the clean run."""
         try:
-            self.harness.stage([*self.changes, *(Change(*each) for each in inputs.items())], *self._labels)
+            self._stage(inputs)
             with recorded_path(self.machine, _LAST_SLOTS) as path, contextlib.suppress(CallFailed):
                 self.machine.finish(self.hang_bound)
         except Inconclusive:
@@ -126,6 +145,9 @@ class CleanRun:
         most = self.machine.lib.MOST_VARIABLES
         return self._read_answer()._replace(variables=tuple(changed[:most]))
 
+    def _stage(self, inputs: Mapping[str, bytes]) -> None:
+        self.harness.stage([*self.changes, *(Change(*each) for each in inputs.items())], *self._labels)
+
     def _read_answer(self) -> Ending:
         outputs = self.unshared(b"".join(map(self.harness.read, self.observed)))
         end = self.harness.end_entered()
@@ -133,13 +155,18 @@ class CleanRun:
             return Ending("return", self.machine.register(0), outputs)
         return Ending("success" if end.is_success else "refusal", 0, outputs)
 
-    def _variables(self) -> list[Symbol]:
-        elf = self.machine.elf
+    def _variables(self) -> list[Variable]:
+        elf, harness = self.machine.elf, self.harness
         named = {each.address: each for each in elf.symbols if each.size and not each.is_code}
-        return [
-            each
+        in_elf = [
+            Variable(each.name, each.address, each.size)
             for _, each in sorted(named.items())
             if any(s.writable and s.address <= each.address <= s.end - each.size for s in elf.segments)
+        ]
+        return in_elf + [
+            Variable(name, address, harness.arguments[name].stored_size)
+            for name, address in harness.addresses.items()
+            if name not in self.observed and harness.arguments[name].address is None
         ]
 
     def _read_variables(self) -> list[bytes]:
@@ -148,7 +175,16 @@ class CleanRun:
     def _read_buffers(self) -> dict[str, bytes]:
         return {name: self.harness.read(name) for name in self.harness.addresses}
 
-    def _run(self, observed: Sequence[str] | None) -> None:
+    def _changed_since(self, before: Mapping[str, bytes]) -> set[str]:
+        return {name for name, data in self._read_buffers().items() if data != before[name]}
+
+    def _judged(self, changed: Collection[str]) -> list[str]:
+        arguments, goals = self.harness.arguments, self.harness.function.goals
+        return [
+            name for name in self.harness.addresses if _is_judged(arguments[name], name in changed, goals)
+        ]
+
+    def _run(self, observed: Sequence[str] | None, changed_otherwise: Collection[str]) -> None:
         machine, harness, before = self.machine, self.harness, self._read_buffers()
         call = self._finish_plainly()
         slots = call.instructions
@@ -156,10 +192,9 @@ class CleanRun:
             raise Inconclusive(f"the call runs {slots:,} instructions, and the limit is {MAX_SLOTS:,}")
         self.hang_bound = _HANG_FACTOR * slots + _HANG_MARGIN
         self.pair_patience = _HANG_FACTOR * slots + _PAIR_HANG_MARGIN
-        after, goals = self._read_buffers(), harness.function.goals
-        changed = {name for name in before if before[name] != after[name]}
-        usual = (name for name in before if _is_judged(harness.arguments[name], name in changed, goals))
+        usual = self._judged({*self._changed_since(before), *changed_otherwise})
         self.observed = tuple(usual if observed is None else observed)
+        self.variables = self._variables() if observed is None else []
         buffers = [harness.arguments[name] for name in self.observed]
         edges = itertools.pairwise(itertools.accumulate((each.size for each in buffers), initial=0))
         self.places = {name: slice(*span) for name, span in zip(self.observed, edges, strict=True)}
@@ -175,7 +210,7 @@ class CleanRun:
         machine.bus.on_complete = None
         self.path: np.ndarray = path.entries  # bit 0 is set on an IT slot whose condition failed
         self.ending, self.final_variables = self._read_answer(), self._read_variables()
-        self.changes_a_buffer = before != self._read_buffers()
+        self.changes_a_buffer = bool(self._changed_since(before))
 
     def _finish_plainly(self) -> Call:
         try:
