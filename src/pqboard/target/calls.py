@@ -36,6 +36,7 @@ class Calls:
         }
         callee = self._callee(symbol, address)
         self.result_type = callee.prototype.returns if callee.prototype else None
+        self.result_place = callee.result_place
         names = self._declare_all(callee)
         self.args = tuple(self.known[name] for name in names)
         result = self._result_buffer(callee, len(names), RETURNED)

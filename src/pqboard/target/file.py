@@ -16,7 +16,7 @@ from pqboard.target.arguments import ARGUMENT_KEYS, code_address, hex_bytes, rel
 from pqboard.target.calls import Calls
 from pqboard.target.declassify import read_declassifications
 from pqboard.target.environment import ENVIRONMENT_KEYS, read_environment
-from pqboard.target.goals import GOAL_KEYS, read_goals, read_ok
+from pqboard.target.goals import GOAL_KEYS, doubts_about_ok, read_goals, read_ok
 from pqboard.target.like import inherit
 from pqboard.target.model import (
     BUDGETS,
@@ -170,7 +170,7 @@ def _function(
         declassify=shared + read_declassifications(table, elf),
         accept=read_acceptances(table, elf),
         operands=calls.operands,
-        doubts=(*calls.doubts, *_todo(table)),
+        doubts=(*calls.doubts, *doubts_about_ok(table, calls), *_todo(table)),
         remarks=tuple(calls.remarks),
         leakage_models=_leakage_models(table),
     )

@@ -1,5 +1,7 @@
 """A function's goals under faults: what counts as success, what must stay secret, and which faults to try."""
 
+from collections.abc import Iterator
+
 from pqboard.elf.image import Elf
 from pqboard.support.errors import suggestion
 from pqboard.support.tables import Table
@@ -14,6 +16,20 @@ GOAL_KEYS = ("success", "refusal", "must_not_release", "fault_models")
 def read_ok(table: Table) -> int | None:
     """The one value that means success, if there is only one."""
     return None if isinstance(table.get("ok", int, str), str) else table.register_value("ok")
+
+
+def doubts_about_ok(table: Table, calls: Calls) -> Iterator[str]:
+    """If the prototype says that r0 never holds it, no fault could be seen to succeed."""
+    kind, place, ok = calls.result_type, calls.result_place, read_ok(table)
+    if "ok" not in table or kind is None:
+        return
+    if place is None or place.in_vfp:
+        yield "`ok` is compared with r0, but the function's result is not returned there"
+    elif ok is not None and kind.kind in ("bool", "integer") and 0 < kind.size < 4:
+        count = 2 if kind.kind == "bool" else 256**kind.size
+        least = -count // 2 if kind.is_signed else 0
+        if (ok - least) % (1 << 32) >= count:
+            yield f"the result is from {least:,} to {least + count - 1:,}, so it can never equal `ok`"
 
 
 def read_goals(table: Table, calls: Calls, elf: Elf, entry: int) -> Goals:

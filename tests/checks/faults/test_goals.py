@@ -110,6 +110,37 @@ def test_nonzero_is_refused_where_half_the_result_would_be_missed(tmp_path):
         make_target(tmp_path, source, WORDS + 'ok = "nonzero"')
 
 
+@pytest.mark.parametrize(
+    ("result", "wrong", "right", "said"),
+    [
+        ("signed char", 255, -1, "from -128 to 127"),
+        ("unsigned char", -1, 255, "from 0 to 255"),
+        ("short", 0xFFFF, -1, "from -32,768 to 32,767"),
+        ("_Bool", -1, 1, "from 0 to 1"),
+    ],
+)
+def test_an_ok_that_cannot_be_returned_is_inconclusive(tmp_path, result, wrong, right, said):
+    source = f"{result} f(int *a, int *b) {{ volatile int same = *a == *b; return same ? -1 : 0; }}"
+    unmet = campaign_on(make_target(tmp_path, source, WORDS + f"ok = {wrong}"), "random")
+    assert (unmet.verdict, said in unmet.unseen) == ("inconclusive", True)
+    met = campaign_on(make_target(tmp_path, source, WORDS + f"ok = {right}"), "random")
+    assert (met.verdict, met.unseen) == ("finding", None)
+
+
+def test_so_is_an_ok_for_a_result_in_memory(tmp_path):
+    source = "struct r { int ok, why; } f(int *got, int *want) { return (struct r){*got == *want, 0}; }"
+    result = campaign_on(make_target(tmp_path, source, WORDS + "ok = 1"), "skip")
+    assert (result.verdict, "not returned there" in result.unseen) == ("inconclusive", True)
+
+
+def test_so_is_an_ok_that_the_valid_input_does_not_get(tmp_path):
+    toml = WORDS.replace('"11223344"', '"a1b2c3d4", flip = 0')
+    body = LOADS + "cmp r2, r3; bne 1f; movs r0, #0x5a; bx lr; udf #0; 1: movs r0, #2; bx lr; udf #0"
+    result = campaign_on(assembled_target(tmp_path, body, toml + "ok = 1"), "skip")
+    assert (result.verdict, "returns 0x5a, but `ok` is 0x1" in result.unseen) == ("inconclusive", True)
+    assert ("bypass", "bne") in found_by(campaign_on(assembled_target(tmp_path, body, toml + "ok = 0x5a")))
+
+
 def test_a_bool_whose_false_is_no_error_still_has_its_output_judged(tmp_path):
     source = "_Bool f(int *out) { *out = 7; return 0; }"
     assert ("corrupt", "str") in found_by(campaign_on(make_target(tmp_path, source, ONE_OUTPUT), "skip"))

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from pqboard.checks.faults.near import unflipped
 from pqboard.checks.faults.trials import TrialRunner
 from pqboard.engine import inlined
 
@@ -15,6 +16,7 @@ def doubts_about(runner: TrialRunner) -> Iterator[str]:
         yield from runner.release.doubts(bool(runner.variants))
     elif function.classifier is None:
         yield from _nothing_to_judge(runner)
+        yield from _mistaken_ok(runner)
     yield from _unwatched_successes(runner)
 
 
@@ -30,6 +32,17 @@ def _nothing_to_judge(runner: TrialRunner) -> Iterator[str]:
     else:
         doubt = "no fault could be a finding" + ("; give it inputs that it must refuse" if succeeded else "")
     yield f"the call changes no buffer and {status}, so {doubt}"
+
+
+def _mistaken_ok(runner: TrialRunner) -> Iterator[str]:
+    """The input without its `flip` should be valid. If it gets a third status, that may be the success."""
+    clean_run, ok = runner.clean_run, runner.harness.function.ok
+    if ok is None or runner.rules.succeeded(runner.clean):
+        return
+    for patch in unflipped(clean_run):
+        valid = clean_run.try_inputs(patch.on(clean_run.values))
+        if valid and valid.kind == "return" and valid.returned != ok and valid[:2] != clean_run.ending[:2]:
+            yield f"without its `flip`, the call returns {valid.returned:#x}, but `ok` is {ok:#x}"
 
 
 def _unwatched_successes(runner: TrialRunner) -> Iterator[str]:

@@ -44,7 +44,7 @@ class _Stream(NamedTuple):
 
 def right_input(clean_run: CleanRun, accepts: Accepts) -> Patch | None:
     """What turns an input that the call refuses into one that it accepts."""
-    guesses = itertools.chain(_unflipped(clean_run), _compared(clean_run))
+    guesses = itertools.chain(unflipped(clean_run), _compared(clean_run))
     return next((each for each in guesses if accepts(each.on(clean_run.values))), None)
 
 
@@ -53,7 +53,7 @@ def changed_if_accepted(clean_run: CleanRun) -> set[str]:
 
     With no `flip`, it takes many guesses. Only a release needs them, since it has no status to show it.
     """
-    guesses = list(_unflipped(clean_run))
+    guesses = list(unflipped(clean_run))
     if not guesses and clean_run.harness.function.goals.must_not_release:
         guesses = list(_compared(clean_run))
     return {name for each in guesses for name in clean_run.missed_with(each.on(clean_run.values))}
@@ -77,7 +77,7 @@ def nearly_right(values: Inputs, right: Patch, accepts: Accepts) -> list[Inputs]
     return [each for each in found if each[right.name] != values[right.name] and not accepts(each)]
 
 
-def _unflipped(clean_run: CleanRun) -> Iterator[Patch]:
+def unflipped(clean_run: CleanRun) -> Iterator[Patch]:
     harness = clean_run.harness
     for each in harness.function.everything:
         if each.flip is not None:
