@@ -37,15 +37,16 @@ def kat(
         if port is not None and config is not None and config.lower() == ALL:
             raise InputError("a kit holds one configuration, so --port cannot go with --config all")
         runs: list[RblweRun | StandardRun] = []
-        seen = set()
+        seen = []
         for path in [os.fspath(each) for each in paths]:
             text = read_text(path, SIZE_LIMIT)
             if not standards.is_standard(text):
                 runs += rblwe_runs(device, rblwe.parse_vectors(text, path), set_name, config)
                 continue
             vectors = standards.parse_vectors(text, path)
-            if (whole := user_path(vectors.path).resolve()) not in seen:  # both halves of a pair may be named
-                seen.add(whole)
+            whole = user_path(vectors.path).resolve(), vectors.cases
+            if whole not in seen:  # both halves of a pair may be named
+                seen.append(whole)
                 runs += standard_runs(device, vectors, set_name, config)
         with progress("kat", sum(map(len, runs)), "records") as bar:
             results = [each.run(device, bar.update) for each in runs]

@@ -106,6 +106,42 @@ def test_a_prompt_and_its_results_are_one_file_whichever_is_named(kat, tmp_path)
         kat(results, "expectedResults.json")
 
 
+def test_a_wrong_answer_cannot_hide_behind_a_right_one(kat, tmp_path):
+    whole = acvp("encapDecap", kem_tests("encapsulation", ENCAPSULATED))
+    prompt, results = halves(whole, "c", "k")
+    answers = results["testGroups"][0]["tests"]
+    answers.insert(0, answers[0] | {"k": "00" * 32})
+    (tmp_path / "prompt.json").write_text(json.dumps(prompt))
+    with pytest.raises(InputError, match="the expected results: tgId 1, tcId 1 is answered twice"):
+        kat(results, "expectedResults.json")
+
+    del answers[1]
+    (tmp_path / "prompt.json").write_text(json.dumps(whole))
+    with pytest.raises(InputError, match="tcId 1: the prompt and the expected results differ in 'k'"):
+        kat(results, "expectedResults.json")
+    answers[0]["k"] = KEM["ss"].hex()
+    assert kat(results, "expectedResults.json").verdict == "pass"
+
+
+def test_two_sets_of_results_for_one_prompt_are_both_run(tmp_path):
+    prompt, right = halves(acvp("encapDecap", kem_tests("encapsulation", ENCAPSULATED)), "c", "k")
+    files = {"prompt": json.dumps(prompt), "expectedResults": json.dumps(right)}
+    files["ExpectedResults"] = files["expectedResults"].replace(KEM["ss"].hex().upper(), "00" * 32)
+    for name, text in files.items():
+        (tmp_path / name).write_text(text)
+    if len(list(tmp_path.iterdir())) < len(files):
+        pytest.skip("this file system ignores letter case")
+    report = pqboard.kat([tmp_path / each for each in files], on="host")
+    assert [each.verdict for each in report.results] == ["pass", "finding"]
+
+
+@pytest.mark.parametrize("lost", [{"vsId": 7, "retry": 30}, {"mode": "keyGen", "testgroups": []}])
+def test_a_vector_set_of_a_list_is_not_dropped(kat, lost):
+    good = acvp("encapDecap", kem_tests("encapsulation", ENCAPSULATED))
+    with pytest.raises(InputError, match="entry 3 of its list is a vector set with no 'testGroups'"):
+        kat([{"acvVersion": "1.0"}, good, lost])
+
+
 def test_groups_that_cannot_be_run_are_named_and_do_not_pass(kat, tmp_path, capsys):
     groups = [kem_tests(each, ENCAPSULATED) for each in ("encapsulation", "rekeying")]
     kat(acvp("encapDecap", *groups, kem_tests("encapsulation", ENCAPSULATED, parameterSet="HQC-128")))
@@ -152,6 +188,15 @@ def test_wycheproofs_invalid_tests_must_be_refused(kat):
         "result": "valid",
     }
     assert kat(wycheproof("MLKEMTest", decapsulated, **KEM_GROUP)).verdict == "pass"
+
+
+@pytest.mark.parametrize("key", [{"privateSeed": DSA["xi"]}, {"privateKey": DSA["sk"]}], ids=["seed", "sk"])
+def test_the_public_key_and_the_mu_of_a_signing_test_count(kat, key):
+    mu = ML_DSA_44.prehash_external_mu(DSA["pk"], DSA["msg"], DSA["ctx"])
+    good = {"msg": DSA["msg"], "ctx": DSA["ctx"], "rnd": DSA["rng"], "mu": mu, "sig": SIG, "result": "valid"}
+    tests = good, good | {"mu": flipped(mu)}, good | {"publicKey": flipped(DSA["pk"], -1)}
+    findings = kat(wycheproof("MlDsaSign", *tests, publicKey=DSA["pk"], **key)).findings
+    assert [each.message.partition(":")[0] for each in findings] == ["group 1, tcId 2", "group 1, tcId 3"]
 
 
 def test_the_generator_gives_the_first_seed_of_every_nist_file():
@@ -217,6 +262,9 @@ def test_a_file_as_people_save_it_reads_like_a_clean_one(tmp_path):
         (rsp(KEM, KEM)[:-3], "line 12: expected 32 bytes for a shared secret of ml-kem-512, found 31"),
         (rsp(KEM, KEM).rpartition("ct_n")[0], "line 12: this record has no ct_n and no ss_n"),
         (rsp(KEM).replace("ss_n", "ss_m"), "line 10: unknown field 'ss_m'; did you mean 'ss_n'"),
+        (rsp(KEM | {"sm": SIG}), "line 1: ml-kem-512 has no use for sm"),
+        (rsp(DSA, DSA | {"ct": b"", "ss": b""}), "line 10: ml-dsa-44 has no use for ct or ss"),
+        (rsp(DSA).replace("xi =", "seed = " + "00" * 16), "line 1: this record has rng but no xi"),
         (rsp(DSA | {"msg": b"other"}), "sm is not a signature of 2420 bytes and then msg"),
         ("# Dilithium2\n" + rsp(DSA | {"sk": DSA["sk"][:2528]}), "1312 and 2528 bytes.* before the standard"),
     ],
@@ -242,6 +290,24 @@ def test_any_value_in_any_place_is_read_or_refused(data):
         assert str(error).startswith("v.json: ")
     else:
         assert len(vectors.cases) + len(vectors.skipped) == 1
+
+
+@settings(max_examples=100, derandomize=True, deadline=None)
+@given(st.sampled_from(["kem", "dsa"]), st.data())
+def test_a_damaged_rsp_file_is_refused_or_keeps_its_records(scheme, data):
+    lines = rsp(*[KEM if scheme == "kem" else DSA] * 2).split("\n")
+    number = data.draw(st.integers(0, len(lines) - 1))
+    line, cut = lines[number], data.draw(st.integers(0, 12))
+    stray = data.draw(st.sampled_from(["", "#", "=", "[", "]", "0", "x", "\n", " ", "\u0663"]))
+    lines[number] = data.draw(
+        st.sampled_from([line[:cut] + stray, line[:cut] + stray + line[cut:], f"{line}\n{line}"])
+    )
+    try:
+        vectors = parse_vectors("\n".join(lines), "v.rsp")
+    except InputError as error:
+        assert str(error).startswith("v.rsp: line ")
+    else:
+        assert len(vectors.cases) == 2
 
 
 def _documents(which):

@@ -21,6 +21,9 @@ def vector_sets(document: object) -> list[Entry]:
     entries = [Entry(each) for each in (document if isinstance(document, list) else [document])]
     if not (found := [each for each in entries if "testGroups" in each]):
         raise InputError("no tests: it has no 'testGroups'")
+    for number, each in enumerate(entries, 1):
+        if "testGroups" not in each and any(key in each for key in ("vsId", "algorithm", "mode")):
+            raise InputError(f"entry {number} of its list is a vector set with no 'testGroups'")
     return found
 
 
@@ -67,15 +70,25 @@ def _identity(test: Entry) -> tuple[int, int, int]:
 
 
 def _by_test(results: list[Entry]) -> dict[tuple[int, int, int], Entry]:
+    answers = {}
     with at("the expected results"):
         groups = (group for each in results for group in each.children("testGroups"))
-        return {_identity(test): test for group in groups for test in group.children("tests")}
+        for test in (test for group in groups for test in group.children("tests")):
+            _, group_id, test_id = identity = _identity(test)
+            if identity in answers:
+                raise InputError(f"tgId {group_id}, tcId {test_id} is answered twice")
+            answers[identity] = test
+    return answers
 
 
 def _answered(test: Entry, answers: dict[tuple[int, int, int], Entry]) -> Entry:
-    if _identity(test) not in answers:
-        raise InputError(f"the expected results have no answer to tcId {test.get('tcId', int)}")
-    return Entry(dict(test.content), answers.pop(_identity(test)))
+    label = f"tcId {test.get('tcId', int)}"
+    if (answer := answers.pop(_identity(test), None)) is None:
+        raise InputError(f"the expected results have no answer to {label}")
+    for key, value in answer.own.items():
+        if str(test.content.get(key, value)).lower() != str(value).lower():
+            raise InputError(f"{label}: the prompt and the expected results differ in {quoted(key)}")
+    return Entry(dict(test.content), answer)
 
 
 def _calls(params: StandardSet, test: Entry) -> list[Call]:

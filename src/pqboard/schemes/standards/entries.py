@@ -19,8 +19,8 @@ class Entry:
     def __init__(self, content: object, parent: "Entry | None" = None) -> None:
         if not isinstance(content, dict):
             raise InputError(f"expected an object, found {quoted(str(content))}")
-        own = {key: value for key, value in content.items() if value is not None}
-        self.content: Mapping[str, Any] = own if parent is None else {**parent.content, **own}
+        self.own = {key: value for key, value in content.items() if value is not None}
+        self.content: Mapping[str, Any] = self.own if parent is None else {**parent.content, **self.own}
 
     def __contains__(self, key: str) -> bool:
         return key in self.content

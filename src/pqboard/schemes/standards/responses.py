@@ -15,23 +15,10 @@ from pqboard.schemes.standards.sets import StandardSet, set_with_key
 from pqboard.support.errors import InputError, suggestion
 
 _NUMBERS = ("count", "mlen", "smlen")
-_FIELDS = (
-    *_NUMBERS,
-    "seed",
-    "pk",
-    "sk",
-    "d",
-    "z",
-    "msg",
-    "ct",
-    "ss",
-    "ct_n",
-    "ss_n",
-    "xi",
-    "rng",
-    "ctx",
-    "sm",
-)
+_SHARED = ("count", "seed", "pk", "sk", "msg")
+_OF_A_KEM = ("d", "z", "ct", "ss", "ct_n", "ss_n")
+_OF_A_SIGNER = ("xi", "rng", "ctx", "mlen", "sm", "smlen")
+_FIELDS = (*_SHARED, *_OF_A_KEM, *_OF_A_SIGNER)
 # Files of HashML-DSA differ from the pure ones only by the word "hashed" in their names.
 _PRE_HASHES = {"ml-dsa-44": "SHA2-256", "ml-dsa-65": "SHA2-384", "ml-dsa-87": "SHA2-512"}
 
@@ -71,6 +58,8 @@ def read(path: str, text: str) -> StandardVectors:
         with at(f"line {record.line}"):
             if missing := sorted(first.names - record.names):
                 raise InputError(f"this record has no {' and no '.join(missing)}")
+            if foreign := sorted(record.names.intersection(_OF_A_SIGNER if params.is_kem else _OF_A_KEM)):
+                raise InputError(f"{params.name} has no use for {' or '.join(foreign)}")
             calls = _kem(record) if params.is_kem else _signature(params, record, is_hedged, is_hashed)
             cases.append(Case(params, "records", f"count = {record.numbers['count']}", calls, record.line))
     return StandardVectors(path, cases)
@@ -139,6 +128,8 @@ def _signature(params: StandardSet, record: _Record, is_hedged: bool, is_hashed:
         raise InputError(f"sm is not a signature of {params.sizes['sig']} bytes and then msg")
     if "xi" in record.values:
         seed, coins = record["xi"], record.values.get("rng", bytes(32))
+    elif "rng" in record.values:
+        raise InputError("this record has rng but no xi")
     else:
         seed, drawn = draws(record["seed"], 32, 32)
         coins = drawn if is_hedged else bytes(32)

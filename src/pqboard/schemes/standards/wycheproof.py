@@ -45,7 +45,11 @@ def _calls(params: StandardSet, test: Entry) -> list[Call]:
                 {"sk": test.hex("privateKey")} if "privateKey" in test else {"seed": test.hex("privateSeed")}
             )
             coins = test.hex("rnd", bytes(params.sizes["coins"]).hex())
-            return call("sign", {**key, **_message(test), "coins": coins}, sig="sig")
+            calls = call("sign", {**key, **_message(test), "coins": coins}, sig="sig")
+            if result == "valid" and "publicKey" in test:  # signing reads neither this nor, given msg, mu
+                message = {"mu": test.hex("mu")} if "mu" in test else _message(test)
+                calls += call("verify", {"pk": test.hex("publicKey"), **message, "sig": test.hex("sig")})
+            return calls
         case "ml-dsa", "mldsaverify":
             return call("verify", {"pk": test.hex("publicKey"), **_message(test), "sig": test.hex("sig")})
     raise Unsupported(f"pqboard does not know the test {quoted(test.get('type', str))}")
