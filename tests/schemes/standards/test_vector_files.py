@@ -172,6 +172,12 @@ def test_wrong_lengths_alone_do_not_pass(kat):
     assert kat(acvp("encapDecap", kem_tests("encapsulationKeyCheck", short))).verdict == "inconclusive"
 
 
+@pytest.mark.parametrize(("extra", "verdict"), [(1024, "pass"), (1025, "inconclusive")])
+def test_a_signature_that_no_request_can_hold_tests_no_firmware(kat, extra, verdict):
+    test = SIGNED | {"signature": SIG + bytes(extra), "testPassed": False}
+    assert kat(acvp("sigVer", (PURE, [test]))).verdict == verdict
+
+
 def test_wycheproofs_invalid_tests_must_be_refused(kat):
     good = {"msg": DSA["msg"], "ctx": DSA["ctx"], "sig": SIG, "result": "valid"}
     refused = [

@@ -8,7 +8,7 @@ from pqboard.board.client import FirmwareError
 from pqboard.board.protocol import Status
 from pqboard.schemes.answers import difference
 from pqboard.schemes.standards import messages
-from pqboard.schemes.standards.client import StandardClient
+from pqboard.schemes.standards.client import SIGNATURE_SLACK, StandardClient
 from pqboard.schemes.standards.host import StandardHost
 from pqboard.schemes.standards.sets import StandardSet
 from pqboard.support.errors import InputError
@@ -50,10 +50,14 @@ class Case:
 
     @property
     def stops_at_a_length(self) -> bool:
-        """Whether the client refuses it, since the C functions take these inputs with no length."""
+        """Whether the client refuses it, since the C functions take no such length or no request holds it."""
         sizes = self.params.sizes
         inputs = (each for call in self.calls for each in call.inputs.items())
-        return any(name in sizes and name != "sig" and len(value) != sizes[name] for name, value in inputs)
+        return any(
+            len(value) > sizes[name] + SIGNATURE_SLACK if name == "sig" else len(value) != sizes[name]
+            for name, value in inputs
+            if name in sizes
+        )
 
 
 @dataclass(frozen=True)

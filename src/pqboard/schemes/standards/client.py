@@ -9,7 +9,7 @@ from pqboard.schemes.standards import messages
 from pqboard.schemes.standards.sets import SETS, StandardSet
 
 # A signature that is too long by no more than this still fits a request, so the firmware is the judge of it.
-_SIGNATURE_SLACK = 1024
+SIGNATURE_SLACK = 1024
 
 
 @dataclass(frozen=True)
@@ -99,7 +99,7 @@ class StandardClient(Link):
 
     def _accepts(self, command: Command, pk: bytes, sig: bytes, message: bytes) -> bool:
         key = self._joined(pk=pk)
-        if len(sig) > self.info.sizes["sig"] + _SIGNATURE_SLACK:
+        if len(sig) > self.info.sizes["sig"] + SIGNATURE_SLACK:
             return False
         try:
             self._request(command, key + _counted(sig) + message, 0)
