@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from pqboard.api._kat_standards import ALL, WHERE, Matches
+from pqboard.api._kat_common import ALL, Matches, summary
 from pqboard.api.device import Cipher, Device, Firmware, config_name
 from pqboard.board.client import FirmwareError
 from pqboard.board.protocol import Status
@@ -95,6 +95,6 @@ def _result(vectors: VectorFile, device: Device, cipher: Cipher, findings: list[
         config=config_name(cipher),
         on=device.place,
         records=count,
-        summary=f"{count - len(findings):,} of {count:,} records match {WHERE[device.place]}",
+        summary=summary(count, len(findings), device.place),
     )
     return Result("kat", vectors.path, to_fields(matches), findings)

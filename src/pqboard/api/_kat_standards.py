@@ -4,30 +4,14 @@ from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
 
+from pqboard.api._kat_common import ALL, Matches, summary
 from pqboard.api.device import Device, StandardFirmware, config_name
 from pqboard.results.model import Finding, Result, finding_id
-from pqboard.results.records import Record, to_fields
+from pqboard.results.records import to_fields
 from pqboard.schemes.registry import scheme_of
 from pqboard.schemes.standards.cases import Case, Skipped, StandardVectors, problem_with
 from pqboard.schemes.standards.sets import library_of
 from pqboard.support.errors import InputError
-
-ALL = "all"
-WHERE = {"board": "on the board", "host": "on the host", "port": "over the port"}
-
-
-class Matches(Record, frozen=True):
-    """`skipped` names each group that was not run. Those `stopped_at_a_length` never reached the firmware."""
-
-    set: str | None
-    scheme: str | None
-    config: str | None
-    on: str
-    records: int
-    summary: str
-    skipped: tuple[str, ...] = ()
-    stopped_at_a_length: int = 0
-    remarks: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -74,7 +58,7 @@ class StandardRun:
             config=config,
             on=place,
             records=count,
-            summary=f"{count - len(findings):,} of {count:,} records match {WHERE[place]}",
+            summary=summary(count, len(findings), place),
             skipped=(*skipped, *self.left_out),
             stopped_at_a_length=stopped,
             remarks=tuple(remarks),

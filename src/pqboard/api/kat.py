@@ -3,8 +3,9 @@
 import os
 from collections.abc import Iterable, Mapping
 
+from pqboard.api._kat_common import ALL
 from pqboard.api._kat_rblwe import RblweRun, rblwe_runs
-from pqboard.api._kat_standards import ALL, StandardRun, standard_runs
+from pqboard.api._kat_standards import StandardRun, standard_runs
 from pqboard.api.device import Device, On
 from pqboard.results.model import Report, tool_versions
 from pqboard.schemes.answers import SIZE_LIMIT

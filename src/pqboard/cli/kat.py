@@ -3,7 +3,7 @@
 import argparse
 import typing
 
-from pqboard.api._kat_standards import ALL
+from pqboard.api._kat_common import ALL
 from pqboard.api.kat import kat
 from pqboard.cli.device import add_place, device_options
 from pqboard.cli.options import add_seed
