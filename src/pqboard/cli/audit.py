@@ -8,7 +8,7 @@ from pqboard.api.views import VIEWS
 from pqboard.checks.audit.options import DEFAULT_INPUTS
 from pqboard.cli import options
 from pqboard.cli.results import deliver
-from pqboard.cli.targets import add_check_arguments, chosen_target, refuse_built_in_options
+from pqboard.cli.targets import add_check_arguments, check_options, chosen_target, refuse_built_in_options
 from pqboard.report.paint import in_colour
 from pqboard.report.text import to_text
 from pqboard.results.model import Report
@@ -18,18 +18,10 @@ from pqboard.support.errors import InputError
 
 def configure(parser: argparse.ArgumentParser) -> None:
     add_check_arguments(parser)
-    parser.add_argument(
-        "--inputs",
-        type=options.at_least(1),
-        default=DEFAULT_INPUTS,
-        metavar="N",
-        help=f"calls of each function (default {DEFAULT_INPUTS})",
-    )
+    options.add_inputs(parser, DEFAULT_INPUTS)
     parser.add_argument("--reach", action="store_true", help="list the code that no input reached")
     parser.add_argument("--matrix", action="store_true", help="build under GCC and Clang, at Os, O2 and O3")
-    parser.add_argument(
-        "--jobs", type=options.at_least(1), metavar="N", help="processes for --matrix (default: all cores)"
-    )
+    options.add_jobs(parser, "processes for --matrix")
 
 
 def run(args: argparse.Namespace) -> int:
@@ -40,14 +32,7 @@ def run(args: argparse.Namespace) -> int:
 
 def _produce(args: argparse.Namespace) -> Report:
     if not args.matrix:
-        return audit(
-            chosen_target(args),
-            functions=args.function,
-            seed=args.seed,
-            core=args.core,
-            baseline=args.baseline,
-            inputs=args.inputs,
-        )
+        return audit(chosen_target(args), **check_options(args), inputs=args.inputs)
     if args.compiler or args.optimize:
         raise InputError("--matrix tries each compiler and level, so it takes no --compiler or --optimize")
     if args.target is not None:
@@ -57,10 +42,7 @@ def _produce(args: argparse.Namespace) -> Report:
         args.config or DEFAULT_CONFIG,
         target=args.target,
         slots=options.chosen_slots(args),
-        functions=args.function,
-        seed=args.seed,
-        core=args.core,
-        baseline=args.baseline,
+        **check_options(args),
         inputs=args.inputs,
         jobs=args.jobs,
     )

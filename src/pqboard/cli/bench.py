@@ -7,7 +7,7 @@ from pqboard.api.bench import bench
 from pqboard.api.views import COSTS
 from pqboard.cli import options
 from pqboard.cli.results import deliver
-from pqboard.cli.targets import add_check_arguments, chosen_target, target_unless_kit
+from pqboard.cli.targets import add_check_arguments, check_options, chosen_target, target_unless_kit
 from pqboard.report.paint import in_colour
 from pqboard.results.model import Report
 from pqboard.schemes.rblwe.params import SETS
@@ -23,9 +23,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.epilog = "--set and --config also take `all`; for --set, that is RBLWE's three."
     add_check_arguments(parser)
     options.add_port(parser)
-    parser.add_argument(
-        "--jobs", type=options.at_least(1), metavar="N", help="processes (default: all cores)"
-    )
+    options.add_jobs(parser)
     parser.add_argument(
         "--also",
         action="append",
@@ -47,10 +45,7 @@ def run(args: argparse.Namespace) -> int:
         return bench(
             first,
             also=[*rest, *args.also],
-            functions=args.function,
-            seed=args.seed,
-            core=args.core,
-            baseline=args.baseline,
+            **check_options(args),
             tolerance=args.tolerance,
             jobs=args.jobs,
             port=args.port,

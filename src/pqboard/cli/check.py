@@ -5,7 +5,7 @@ import argparse
 from pqboard.api.check import check
 from pqboard.cli import options
 from pqboard.cli.results import deliver
-from pqboard.cli.targets import add_check_arguments, chosen_target
+from pqboard.cli.targets import add_check_arguments, check_options, chosen_target
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -20,10 +20,7 @@ def run(args: argparse.Namespace) -> int:
         args,
         lambda: check(
             chosen_target(args),
-            functions=args.function,
-            seed=args.seed,
-            core=args.core,
-            baseline=args.baseline,
+            **check_options(args),
             measurements=args.measurements,
             traces=args.traces,
             jobs=args.jobs,

@@ -6,7 +6,7 @@ from pqboard.api.faults import faults
 from pqboard.checks.faults.options import DEFAULT_MODELS, DEFAULT_SAMPLE, EXHAUSTIVE_SLOTS
 from pqboard.cli import options
 from pqboard.cli.results import deliver
-from pqboard.cli.targets import add_check_arguments, chosen_target
+from pqboard.cli.targets import add_check_arguments, check_options, chosen_target
 from pqboard.target.fault_models import FAULT_MODELS
 
 
@@ -39,10 +39,7 @@ def run(args: argparse.Namespace) -> int:
         args,
         lambda: faults(
             chosen_target(args),
-            functions=args.function,
-            seed=args.seed,
-            core=args.core,
-            baseline=args.baseline,
+            **check_options(args),
             models=args.model or DEFAULT_MODELS,
             sample=args.sample,
             exhaustive=args.exhaustive,

@@ -8,7 +8,7 @@ from pqboard.checks.leakage.options import DEFAULT_MODELS
 from pqboard.checks.leakage.tvla import DEFAULT_TRACES, MAX_PAIRED_SAMPLES
 from pqboard.cli.options import add_workers, at_least
 from pqboard.cli.results import deliver
-from pqboard.cli.targets import add_check_arguments, chosen_target
+from pqboard.cli.targets import add_check_arguments, check_options, chosen_target
 from pqboard.engine.observers.leakage_models import MODELS
 from pqboard.results.model import Report
 
@@ -54,10 +54,7 @@ def run(args: argparse.Namespace) -> int:
     def produce() -> Report:
         return leakage(
             chosen_target(args),
-            functions=args.function,
-            seed=args.seed,
-            core=args.core,
-            baseline=args.baseline,
+            **check_options(args),
             traces=args.traces,
             models=args.model or DEFAULT_MODELS,
             noise=args.noise,

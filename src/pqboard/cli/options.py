@@ -58,8 +58,17 @@ def add_port(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--port", metavar="URL", help="a pyserial URL, such as a real kit's /dev/ttyACM0")
 
 
+def add_inputs(parser: argparse.ArgumentParser, default: int) -> None:
+    meaning = "calls of each function (default %(default)s)"
+    parser.add_argument("--inputs", type=at_least(1), default=default, metavar="N", help=meaning)
+
+
+def add_jobs(parser: argparse.ArgumentParser, meaning: str = "local processes") -> None:
+    parser.add_argument("--jobs", type=at_least(1), metavar="N", help=f"{meaning} (default: all cores)")
+
+
 def add_workers(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--jobs", type=at_least(1), metavar="N", help="local processes (default: all cores)")
+    add_jobs(parser)
     parser.add_argument("--scheduler", metavar="URL", help="run on this Dask cluster instead")
 
 

@@ -1,6 +1,7 @@
 """The arguments that every check takes: a target file, or which built-in firmware."""
 
 import argparse
+from typing import Any
 
 from pqboard.api.targets import load_target
 from pqboard.cli import options
@@ -35,6 +36,11 @@ def add_check_arguments(parser: argparse.ArgumentParser) -> None:
         help="accept this saved run's findings; bench also compares costs",
     )
     add_outputs(parser)
+
+
+def check_options(args: argparse.Namespace) -> dict[str, Any]:
+    """Those of them that every check's function takes, as its keyword arguments."""
+    return {"functions": args.function, "seed": args.seed, "core": args.core, "baseline": args.baseline}
 
 
 def chosen_target(args: argparse.Namespace, set_name: str | None = None, config: str | None = None) -> Target:

@@ -5,7 +5,7 @@ import argparse
 from pqboard.api.timing import timing
 from pqboard.cli import options
 from pqboard.cli.results import deliver
-from pqboard.cli.targets import add_check_arguments, target_unless_kit
+from pqboard.cli.targets import add_check_arguments, check_options, target_unless_kit
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -25,10 +25,7 @@ def run(args: argparse.Namespace) -> int:
         args,
         lambda: timing(
             target_unless_kit(args),
-            functions=args.function,
-            seed=args.seed,
-            core=args.core,
-            baseline=args.baseline,
+            **check_options(args),
             measurements=args.measurements,
             jobs=args.jobs,
             scheduler=args.scheduler,
