@@ -3,7 +3,7 @@ import pytest
 
 @pytest.fixture(scope="session")
 def _renode():
-    from pqboard.board.referee import Referee
+    from support.referee import Referee
 
     with Referee() as board:
         board.latency = True  # waits until Renode is up

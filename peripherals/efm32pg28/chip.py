@@ -60,7 +60,7 @@ class Chip(object):
         # type: (Any, Any) -> None
         self.machine, self._saved = machine, saved
         self.cpu, self.nvic = machine["sysbus.cpu"], machine["sysbus.nvic"]
-        self.flash, self.ram, self.usart = (machine["sysbus." + name] for name in ("flash", "ram", "usart0"))
+        self.flash, self.ram = machine["sysbus.flash"], machine["sysbus.ram"]
         self.itm = machine["sysbus.itm"]
         self.events = Events(machine, saved)
         self.warnings = []  # type: list[str]

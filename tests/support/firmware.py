@@ -11,9 +11,10 @@ from pqboard.schemes.rblwe.build import build_firmware
 from pqboard.schemes.rblwe.configs import CONFIGS
 from pqboard.schemes.rblwe.params import DEFAULT_SET, HASH_BYTES, SETS
 from pqboard.schemes.rblwe.targets import describe_image
-from pqboard.schemes.rblwe.vectors import builtin_vectors, load_vectors
+from pqboard.schemes.rblwe.vectors import builtin_vectors
 from pqboard.support.assets import asset_path
 from pqboard.support.seeds import seeded_bytes
+from support.vector_files import load_vectors
 
 CCA_CONFIGS = [name for name, config in CONFIGS.items() if config.scheme == "cca"]
 

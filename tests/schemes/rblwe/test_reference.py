@@ -2,11 +2,12 @@ import hashlib
 import random
 
 import pytest
+from support.vector_files import load_vectors
 
 from pqboard import InputError, Reference
 from pqboard.schemes.rblwe.params import SETS
 from pqboard.schemes.rblwe.reference import WeakKey
-from pqboard.schemes.rblwe.vectors import INPUTS, OUTPUTS, builtin_vectors, load_vectors
+from pqboard.schemes.rblwe.vectors import INPUTS, OUTPUTS, builtin_vectors
 
 
 def key_pair(model, seed=0):

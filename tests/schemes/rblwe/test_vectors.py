@@ -3,16 +3,11 @@ import re
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from support.vector_files import load_vectors
 
 from pqboard import InputError
-from pqboard.schemes.rblwe.vectors import (
-    INPUTS,
-    OUTPUTS,
-    SIZE_LIMIT,
-    builtin_vectors,
-    load_vectors,
-    parse_vectors,
-)
+from pqboard.schemes.answers import SIZE_LIMIT
+from pqboard.schemes.rblwe.vectors import INPUTS, OUTPUTS, builtin_vectors, parse_vectors
 
 HEAD = "[set = n256q256]\n[scheme = cpa]\n"
 RECORD = f"count = 7\nsk = {'a1' * 32}\nct = {'b2' * 512}\nmsg = {'c3' * 32}\n"

@@ -5,11 +5,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
-from pqboard.schemes.answers import SIZE_LIMIT, quoted
+from pqboard.schemes.answers import quoted
 from pqboard.schemes.rblwe.params import SETS, ParameterSet, Scheme
 from pqboard.support.assets import asset_path
 from pqboard.support.errors import InputError, suggestion
-from pqboard.support.files import StrPath, read_text
 
 Operation = Literal["keygen", "encrypt", "decrypt"]
 
@@ -49,12 +48,8 @@ def builtin_vectors(set_name: str, scheme: Scheme) -> Path:
     return asset_path("robot", "vectors", f"{scheme}-{set_name}.rsp")
 
 
-def load_vectors(path: StrPath) -> VectorFile:
-    """Read a vector file, or raise InputError with its name, the line and the cause."""
-    return parse_vectors(read_text(path, SIZE_LIMIT), str(path))
-
-
 def parse_vectors(text: str, path: str) -> VectorFile:
+    """A vector file's records, or an InputError with its name, the line and the cause."""
     parser = _Parser(path)
     for number, line in enumerate(text.split("\n"), start=1):
         if content := line.partition("#")[0].strip():
