@@ -33,7 +33,10 @@ def configure(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument("--profile", action="store_true", help="print each call's cost by function")
     parser.add_argument(
-        "--tolerance", type=float, metavar="PCT", help="growth over the baseline that is a finding"
+        "--tolerance",
+        type=float,
+        metavar="PCT",
+        help="growth over the baseline by more than this percentage is a finding",
     )
     parser.add_argument("--markdown", metavar="F", help="the tables as Markdown")
     parser.add_argument("--csv", metavar="F", help="the figures as CSV")

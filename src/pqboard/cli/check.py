@@ -11,8 +11,10 @@ from pqboard.cli.targets import add_check_arguments, check_options, chosen_targe
 def configure(parser: argparse.ArgumentParser) -> None:
     add_check_arguments(parser)
     options.add_workers(parser)
-    parser.add_argument("--measurements", type=options.at_least(1), metavar="N", help="for timing")
-    parser.add_argument("--traces", type=options.at_least(1), metavar="N", help="for leakage")
+    parser.add_argument(
+        "--measurements", type=options.at_least(1), metavar="N", help="calls in each timing test"
+    )
+    parser.add_argument("--traces", type=options.at_least(1), metavar="N", help="traces in each leakage test")
 
 
 def run(args: argparse.Namespace) -> int:

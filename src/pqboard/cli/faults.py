@@ -24,12 +24,12 @@ def configure(parser: argparse.ArgumentParser) -> None:
         "--sample",
         type=options.at_least(1),
         metavar="N",
-        help=f"fault about N instructions of each call (default: all, or {DEFAULT_SAMPLE:,} of a longer call "
-        f"than {EXHAUSTIVE_SLOTS:,})",
+        help=f"fault about N instructions of each call (default: all, or {DEFAULT_SAMPLE:,} if the call "
+        f"has more than {EXHAUSTIVE_SLOTS:,})",
     )
     size.add_argument("--exhaustive", action="store_true", help="never sample")
     parser.add_argument(
-        "--ineffective", action="store_true", help="find faults whose having no effect reveals a secret"
+        "--ineffective", action="store_true", help="find faults that reveal a secret by having no effect"
     )
     options.add_workers(parser)
 

@@ -15,27 +15,27 @@ from pqboard.support.host import require_address_space, require_supported_host
 # Each has a module of its name with `configure(parser)` and `run(args)`, imported only when chosen.
 _BY_PURPOSE = {
     "Get started": {
-        "demo": "boot the board; a scheme's three operations and a tampered input, with their costs",
+        "demo": "run a scheme on the board, also with a tampered input, and show the costs",
         "doctor": "find Renode and the compilers, and say how to get what is missing",
     },
     "Check your own code": {
         "init": "write a starting target file for an ELF",
-        "check": "every check that a target lists",
-        "bench": "instructions, modelled cycles and memory",
-        "timing": "fixed-versus-random timing tests",
-        "audit": "follow secrets to branches, addresses, divisions and IT slots",
-        "residue": "secrets that a call leaves on the stack, in static memory or in registers",
-        "leakage": "TVLA over simulated power traces",
+        "check": "run every check that a target file lists",
+        "bench": "count instructions, modelled cycles and memory",
+        "timing": "test whether the running time depends on a secret",
+        "audit": "follow secrets to branches, addresses and variable-time instructions",
+        "residue": "find secrets that a call leaves in memory or in registers",
+        "leakage": "test simulated power traces for leakage (TVLA)",
         "attack": "recover a secret from one simulated power trace",
-        "faults": "single-fault campaigns",
+        "faults": "inject faults, and find those that bypass a check or give away a secret",
         "include": "print the folder of the headers that mark secrets in a source",
     },
     "Work with results": {
         "replay": "run one finding again",
-        "report": "one HTML page from saved results",
+        "report": "write one HTML page from saved results",
     },
     "Run firmware on the board": {
-        "run": "boot any image on the board, with its UART on standard output",
+        "run": "boot any image on the board, and print what it sends to its consoles",
         "robot": "run Robot suites written in Renode's own keywords, with no network port",
     },
     "Use the built-in firmware": {
@@ -48,11 +48,11 @@ _BY_PURPOSE = {
         "decaps": "decapsulate one ciphertext",
         "sign": "sign a file with ML-DSA",
         "verify": "verify an ML-DSA signature",
-        "kat": "run vector files",
+        "kat": "check the firmware against files of known answers",
     },
-    "Reproduce the paper": {
-        "reproduce": "run the whole paper, and end in one HTML page",
-        "dfr": "decryption failure rates",
+    "Reproduce the RBLWE paper": {
+        "reproduce": "repeat the paper's experiments, and write one HTML page",
+        "dfr": "work out RBLWE's decryption failure rates",
     },
 }
 COMMANDS = {name: summary for group in _BY_PURPOSE.values() for name, summary in group.items()}
@@ -71,7 +71,7 @@ def _parser(arguments: Sequence[str]) -> argparse.ArgumentParser:
         usage="%(prog)s COMMAND [options]",
         description=_overview(),
         epilog="`pqboard COMMAND --help` lists a command's options.\n"
-        "Exit status: 0 done, 1 a finding, 2 bad input, 3 a tool failed, 4 inconclusive.",
+        "Exit status: 0 done, 1 a finding, 2 bad input, 3 pqboard or a tool failed, 4 inconclusive.",
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
     parser.add_argument("--version", action="version", version=f"pqboard {tool_versions()['pqboard']}")

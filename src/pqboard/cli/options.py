@@ -36,8 +36,10 @@ def add_firmware(parser: argparse.ArgumentParser, default_set: str = DEFAULT_SET
 
 def add_slots(parser: argparse.ArgumentParser) -> None:
     """--mul and --decoder, which `chosen_slots` reads."""
-    parser.add_argument("--mul", type=str.lower, metavar="M", help="another multiplier, such as ntt or toom")
-    parser.add_argument("--decoder", type=str.lower, metavar="D", help="paper (the default) or tracking")
+    parser.add_argument("--mul", type=str.lower, metavar="M", help="RBLWE's multiplier, such as ntt or toom")
+    parser.add_argument(
+        "--decoder", type=str.lower, metavar="D", help="RBLWE's decoder: paper (the default) or tracking"
+    )
 
 
 def chosen_slots(args: argparse.Namespace) -> dict[str, str]:
@@ -46,8 +48,12 @@ def chosen_slots(args: argparse.Namespace) -> dict[str, str]:
 
 def add_compiler(parser: argparse.ArgumentParser) -> None:
     """--compiler and --optimize. Both are None unless given."""
-    parser.add_argument("--compiler", metavar="CC", help="gcc or clang (default: gcc, if it can be had)")
-    parser.add_argument("--optimize", metavar="O", help="Os, O2 or O3 (default: the configuration's)")
+    parser.add_argument(
+        "--compiler", metavar="CC", help="gcc or clang (default: the target's, or gcc if there is one)"
+    )
+    parser.add_argument(
+        "--optimize", metavar="O", help="Os, O2 or O3 (default: the target's or the configuration's)"
+    )
 
 
 def add_seed(parser: argparse.ArgumentParser) -> None:

@@ -9,6 +9,7 @@ from pqboard.support.errors import Inconclusive
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
+    parser.epilog = "The exit status is 1 if the finding recurs, and 4 if it does not."
     parser.add_argument("results", metavar="RESULT.json", help="saved by a check's --json")
     parser.add_argument("id", metavar="ID", help="the finding's id")
     parser.add_argument("--target", metavar="F", help="the target file, if it has moved")

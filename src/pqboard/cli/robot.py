@@ -14,9 +14,16 @@ def _variable(text: str) -> tuple[str, str]:
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
+    parser.epilog = "The exit status is 1 if a test failed, and 4 if all were skipped."
     parser.add_argument("suites", nargs="+", metavar="SUITE", help="a .robot file, or a folder of them")
     parser.add_argument(
-        "-v", "--variable", type=_variable, action="append", default=[], metavar="NAME:VALUE", help="set one"
+        "-v",
+        "--variable",
+        type=_variable,
+        action="append",
+        default=[],
+        metavar="NAME:VALUE",
+        help="set a Robot variable; may repeat",
     )
     for flag, metavar, meaning in (
         ("--test", "NAME", "run only the tests with this name; * matches anything"),

@@ -20,6 +20,10 @@ def _address(text: str) -> int:
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
+    parser.epilog = (
+        "The consoles are the UARTs, semihosting, RTT and ITM. "
+        "The exit status is 1 if the firmware crashes or exits with a failure."
+    )
     parser.add_argument(
         "elf", metavar="F", help="an .elf, .hex or .bin for the EFM32PG28, with a vector table"
     )

@@ -27,7 +27,7 @@ def add_check_arguments(parser: argparse.ArgumentParser) -> None:
         "--function", action="append", default=[], metavar="NAME", help="only this function; may repeat"
     )
     parser.add_argument(
-        "--core", metavar="CORE", help=f"{', '.join(CORES)} (default: the one that the ELF was built for)"
+        "--core", metavar="CORE", help=f"{', '.join(CORES)} (default: the target's, or the ELF's own)"
     )
     options.add_seed(parser)
     parser.add_argument(
