@@ -1,6 +1,7 @@
 import codecs
 import contextlib
 import json
+import re
 
 import pytest
 from hypothesis import given, settings
@@ -130,6 +131,17 @@ def test_paths_are_relative_to_the_file_or_to_home(folder, monkeypatch):
         ("ok = 0", "classes = [{}, {}]", "two that differ"),
         ("ok = 0", 'like = "verify_tag"', "no earlier function"),
         ("# é", '\nstubs = { verify_tag = "noise" }', "cannot be 'noise'"),
+        ("# é", '\nstubs = { verify_tag = "0" }', "write a number without quotes"),
+        ("# é", '\nregisters = [{ address = 64, reads = "0x80" }]', "write a number without quotes"),
+        ("ok = 0", 'ok = "-1"', "'ok' cannot be '-1'; write a number without quotes"),
+        ("ok = 0", 'leakage_models = ["valeu"]', "'leakage_models' cannot be 'valeu'; did you mean 'value'"),
+        ("program.elf", r"build\new.elf", "'elf' .* a control character; write paths with /"),
+        ('elf = "program.elf"', r'sources = ["src\tag.c"]', "'sources' .* write paths with /"),
+        pytest.param("program.elf", "x" * 300, "'elf' is unusable: .* too long", id="long elf"),
+        pytest.param('elf = "program.elf"', f'sources = ["{"x" * 300}.c"]', "no such file", id="long source"),
+        ('"verify_tag"', r'"a\n\u001b"', r"function 'a\\n\\x1b': .* no symbol 'a\\n\\x1b'"),
+        ("ok = 0", r'"o\nk" = 0', r"unknown key 'o\\nk'"),
+        ("# é", '\ncore = "m\\n4"', r"unknown core 'm\\n4'"),
     ],
 )
 def test_a_mistake_is_refused_by_name(folder, old, new, message):
@@ -197,3 +209,42 @@ def test_any_values_load_or_are_refused_cleanly(folder, keys, argument):
     function = table({"name": '"verify_tag"', "args": f"[{args}]", **keys})
     with contextlib.suppress(InputError):
         assert len(load(folder, f'elf = "program.elf"\nfunction = [{function}]').functions) == 1
+
+
+EVERY_PART = """
+elf = "program.elf"
+core = "m33"
+memory = [{ address = 0x30000000, bytes = 16, zeroed = true }]
+registers = [{ address = 0x40000000, reads = 1 }]
+accept = [{ kind = "branch", place = "verify_tag", reason = "known" }]
+declassify = [{ before = "verify_tag", argument = 1, offset = 0, bytes = 1, reason = "known" }]
+stubs = { fill = { kind = "random", argument = 1, bytes_argument = 2, unit = 1, returns = 0 } }
+
+[[function]]
+name = "verify_tag"
+ok = 1
+must_not_release = ["key"]
+fault_models = ["skip"]
+leakage_models = ["value"]
+setup = [{ call = "verify_tag", args = ["key + 1"], result = "handle" }]
+args = [
+  { name = "key", role = "secret", file = "key.bin", ranges = [[0, 2]] },
+  { name = "context", bytes = 8, pointers = { 0 = "key", 4 = "fill" } },
+  { role = "secret", bytes = 4, shares = "add", share_count = 3, modulus = 3329, element_bytes = 2 },
+]
+"""
+LITERALS = [each.span() for each in re.finditer(r'"[^"]*"|\b[0-9]\w*|true', EVERY_PART)]
+ODD = st.sampled_from([r'"a\nb"', r'"\u001b"', f'"{"x" * 300}"', str(1 << 32), str(1 << 70), "1e308"])
+
+
+@settings(derandomize=True, max_examples=400, deadline=None, database=None)
+@given(st.sampled_from(LITERALS), ODD | VALUES)
+def test_any_one_change_loads_or_is_refused_in_a_line_that_names_the_file(folder, span, value):
+    try:
+        load(folder, EVERY_PART[: span[0]] + value + EVERY_PART[span[1] :])
+    except InputError as error:
+        assert str(error).startswith(str(folder / "t.toml")) and str(error).isprintable()
+
+
+def test_the_file_that_is_changed_loads_as_it_stands(folder):
+    assert len(load(folder, EVERY_PART).functions[0].args) == 3

@@ -11,6 +11,8 @@ from pqboard.engine.cores import choose_core, core_name
 from pqboard.schemes.registry import builtin_target
 from pqboard.support.errors import InputError, suggestion
 from pqboard.support.files import StrPath
+from pqboard.support.tables import Table
+from pqboard.support.text import printable
 from pqboard.target.file import read_target_file
 from pqboard.target.model import Target
 from pqboard.target.sources import Sources
@@ -40,8 +42,9 @@ def load_target(
     try:
         choose_core(target.elf, target.environment.core)
     except InputError as error:
-        raise InputError(f"{path}: 'core': {error}") from None
+        raise InputError(printable(f"{path}: 'core': {error}")) from None
     _require_known_kinds(target)
+    _require_known_models(target)
     return as_target(target, core)
 
 
@@ -61,7 +64,16 @@ def _require_known_kinds(target: Target) -> None:
     for entry in (each for function in target.functions for each in function.accept):
         if entry.kind not in kinds:
             hint = suggestion(entry.kind, kinds) or f"; the kinds are {', '.join(kinds)}"
-            raise InputError(f"{target.name}, accept of {entry.place}: 'kind' cannot be '{entry.kind}'{hint}")
+            raise InputError(f"{target.name}, accept of {entry.place}: 'kind' cannot be {entry.kind!r}{hint}")
+
+
+def _require_known_models(target: Target) -> None:
+    """Now, rather than once the checks before `leakage` have run."""
+    for function in (each for each in target.functions if each.leakage_models):
+        from pqboard.engine.observers.leakage_models import MODELS  # slow to import
+
+        place = f"{target.name}, function '{function.name}'"
+        Table({"leakage_models": list(function.leakage_models)}, place, None).words("leakage_models", MODELS)
 
 
 def as_target(target: TargetLike, core: str | None = None) -> Target:

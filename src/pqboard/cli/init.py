@@ -4,7 +4,7 @@ import argparse
 import shlex
 
 from pqboard.api.init import init
-from pqboard.report.paint import printable
+from pqboard.support.text import printable
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

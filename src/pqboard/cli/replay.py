@@ -3,9 +3,10 @@
 import argparse
 
 from pqboard.api.replay import replay
-from pqboard.report.paint import in_colour, printable
+from pqboard.report.paint import in_colour
 from pqboard.report.text import describe
 from pqboard.support.errors import Inconclusive
+from pqboard.support.text import printable
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from pqboard.report.paint import printable
+from pqboard.support.text import printable
 
 _NUMBER = re.compile(r"[-+]?[\d,.]+[%×]?( \(.*\))?|")
 

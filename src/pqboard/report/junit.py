@@ -3,11 +3,11 @@
 from xml.etree import ElementTree
 
 from pqboard.report.findings import grouped
-from pqboard.report.paint import printable
 from pqboard.report.text import group_lines, title
 from pqboard.report.view import Views, view_of
 from pqboard.results.common import remarks_of
 from pqboard.results.model import Finding, Report
+from pqboard.support.text import printable
 
 
 def to_junit(report: Report, views: Views) -> str:

@@ -4,14 +4,11 @@ from collections.abc import Callable
 
 from termcolor import colored
 
+from pqboard.support.text import printable
+
 Paint = Callable[[str, str], str]  # a text and its role
 
 _COLOURS = {"finding": "red", "inconclusive": "yellow", "pass": "green", "help": "cyan", "source": "blue"}
-
-
-def printable(text: str) -> str:
-    """Names from an ELF stay text: no terminal escape, and nothing that XML forbids."""
-    return "".join(each if each.isprintable() else ascii(each)[1:-1] for each in text)
 
 
 def plain(text: str, role: str = "") -> str:

@@ -1,9 +1,11 @@
 """Typed reading of a TOML table, with errors that name the key, and no key ignored."""
 
+import re
 from collections.abc import Collection, Mapping
 from typing import Any, TypeVar
 
 from pqboard.support.errors import InputError, suggestion
+from pqboard.support.text import printable
 
 Word = TypeVar("Word", bound=str)
 
@@ -21,15 +23,15 @@ class Table:
     """`keys` are those allowed, in any letter case; None allows any, as typed."""
 
     def __init__(self, content: object, place: str, keys: Collection[str] | None) -> None:
-        self.place = place
+        self.place = printable(place)
         if not isinstance(content, Mapping):
-            raise InputError(f"{place}: must be a table, but is {brief(content)}")
+            raise InputError(f"{self.place}: must be a table, but is {brief(content)}")
         self.content: dict[str, Any] = {}
         for typed, value in content.items():
             key = typed if keys is None else typed.lower()
             if keys is not None and key not in keys:
                 hint = suggestion(key, keys) or f"; the keys are {', '.join(keys)}"
-                raise InputError(f"{place}: unknown key '{typed}'{hint}")
+                raise InputError(f"{self.place}: unknown key {brief(typed)}{hint}")
             if key in self.content:
                 raise self.error(key, "is given twice")
             self.content[key] = value
@@ -38,7 +40,7 @@ class Table:
         return key in self.content
 
     def error(self, key: str, cause: str) -> InputError:
-        return InputError(f"{self.place}: '{key}' {cause}")
+        return InputError(printable(f"{self.place}: '{key}' {cause}"))
 
     def require(self, key: str) -> None:
         if self.content.get(key) is None:
@@ -60,7 +62,9 @@ class Table:
         return value
 
     def undamaged(self, key: str, text: str) -> str:
-        """For a path or a flag, where a byte that was read as U+FFFD would name something else."""
+        """For a path or a flag, which a byte read as U+FFFD or a backslash read as an escape would change."""
+        if any(each < " " for each in text):
+            raise self.error(key, f"has {brief(text)}, which holds a control character; write paths with /")
         if "\ufffd" in text:
             raise self.error(key, f"has {brief(text)}, which is not valid UTF-8; save the file as UTF-8")
         return text
@@ -79,6 +83,13 @@ class Table:
     def word(self, key: str, choices: Collection[Word]) -> Word | None:
         value = self.get(key, str)
         return None if value is None else self._choose(key, value, choices)
+
+    def word_unless_number(self, key: str, choices: Collection[Word]) -> Word | None:
+        """For a key that takes a whole number or one of these words."""
+        value = self.get(key, int, str)
+        if isinstance(value, str) and re.fullmatch(r"\s*-?[0-9]\w*\s*", value):
+            raise self.error(key, f"cannot be {brief(value)}; write a number without quotes")
+        return self.word(key, choices) if isinstance(value, str) else None
 
     def words(self, key: str, choices: Collection[Word]) -> tuple[Word, ...]:
         return tuple(self._choose(key, each, choices) for each in self.get(key, list) or ())

@@ -1,5 +1,6 @@
 """The arguments and buffers of a target file."""
 
+import os
 import re
 from dataclasses import replace
 from pathlib import Path
@@ -37,7 +38,8 @@ def relative_path(table: Table, key: str, folder: Path) -> Path:
     """A path relative to the target file, with Windows's separators if that is how it exists."""
     typed = table.undamaged(key, table.text(key))
     path, portable = (folder / user_path(each) for each in (typed, typed.replace("\\", "/")))
-    return portable if portable.exists() and not path.exists() else path
+    exists = os.path.exists  # unlike Path's, it is false for a path that is forbidden or too long
+    return portable if exists(portable) and not exists(path) else path
 
 
 def code_address(table: Table, key: str, elf: Elf) -> int:

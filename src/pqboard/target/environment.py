@@ -46,6 +46,6 @@ def _registers(table: Table, elf: Elf) -> tuple[Register, ...]:
             raise each.error("address", "overlaps another register")
         if any(segment.address - 4 < address < segment.end for segment in elf.segments):
             raise each.error("address", f"is inside {elf.name}; for a variable, give a buffer its 'symbol'")
-        is_random = isinstance(each.get("reads", int, str), str) and each.word("reads", ("random",))
+        is_random = each.word_unless_number("reads", ("random",))
         found[address] = Register(address, "random" if is_random else each.register_value("reads") or 0)
     return tuple(found.values())

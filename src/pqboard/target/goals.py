@@ -15,7 +15,11 @@ GOAL_KEYS = ("success", "refusal", "must_not_release", "fault_models")
 
 def read_ok(table: Table) -> int | None:
     """The one value that means success, if there is only one."""
-    return None if isinstance(table.get("ok", int, str), str) else table.register_value("ok")
+    return None if _is_nonzero_ok(table) else table.register_value("ok")
+
+
+def _is_nonzero_ok(table: Table) -> bool:
+    return bool(table.word_unless_number("ok", ("nonzero",)))
 
 
 def doubts_about_ok(table: Table, calls: Calls) -> Iterator[str]:
@@ -46,7 +50,7 @@ def read_goals(table: Table, calls: Calls, elf: Elf, entry: int) -> Goals:
     models = table.words("fault_models", FAULT_MODELS)
     if "fault_models" in table and not models:
         raise table.error("fault_models", f"is empty; the choices are {', '.join(FAULT_MODELS)}")
-    is_told = isinstance(table.get("ok", int, str), str) and bool(table.word("ok", ("nonzero",)))
+    is_told = _is_nonzero_ok(table)
     if is_told and calls.result_type is not None and calls.result_type.size > 4:
         raise table.error("ok", 'cannot be "nonzero" for a result of over 32 bits, since only r0 is judged')
     is_bool = calls.result_type is not None and calls.result_type.kind == "bool"

@@ -2,6 +2,7 @@
 
 import glob
 import io
+import os
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -20,6 +21,7 @@ FLAG_KEYS = ("flags", "gcc_flags", "clang_flags")
 SOURCE_KEYS = ("sources", "compiler", *FLAG_KEYS)
 MAX_SOURCES = 2000
 
+_is_file = os.path.isfile  # unlike Path's, it is false for a path that is forbidden or too long
 _COMPILED = (".c", ".S", ".s", ".cpp", ".cc", ".cxx")
 _PREBUILT = (".o", ".obj", ".a")
 _NO_EFFECT = ("-c", "-l[cm]", "-lgcc", "-lstdc\\+\\+", "-Wl,--gc-sections", "-M(M?D|P)", "-fno-lto")
@@ -97,10 +99,10 @@ def source_files(table: Table, folder: Path) -> list[str]:
 
 
 def _matches(table: Table, pattern: str, folder: Path) -> list[str]:
-    if (folder / pattern).is_file():
+    if _is_file(folder / pattern):
         return [pattern]
     names = glob.glob(pattern, root_dir=folder, recursive=True)  # noqa: PTH207 - it may be absolute
-    if files := sorted(each for each in names if (folder / each).is_file()):
+    if files := sorted(each for each in names if _is_file(folder / each)):
         return files
     hint = f'; for the files of a folder, write "{pattern}/*.c"' if names else ""
     raise table.error("sources", f"has '{pattern}', but there is no such file as {folder / pattern}{hint}")
@@ -109,7 +111,7 @@ def _matches(table: Table, pattern: str, folder: Path) -> list[str]:
 def _texts(table: Table, key: str) -> list[str]:
     texts: list[str] = table.get(key, list) or []
     for each in texts:
-        if not isinstance(each, str) or not each.strip() or "\0" in each:
+        if not isinstance(each, str) or not each.strip():
             raise table.error(key, f"must list strings, but has {brief(each)}")
     return [table.undamaged(key, each) for each in texts]
 

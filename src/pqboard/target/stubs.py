@@ -49,7 +49,7 @@ def read_stub(stubs: Table, name: str, elf: Elf) -> Stub:
         stubs.register_value(name)
         return replace(stub, action=typed)
     if isinstance(typed, str):
-        table, kind = Table({}, stubs.place, None), stubs.word(name, _KINDS)
+        table, kind = Table({}, stubs.place, None), stubs.word_unless_number(name, _KINDS)
     else:
         table = stubs.table(name, ("kind", "returns", *_FILL_KEYS))
         table.require("kind")
@@ -142,8 +142,7 @@ def _with_options(table: Table, stub: Stub) -> Stub:
         raise table.error(
             "returns", "is for a generator that fills a buffer, but this returns its random word"
         )
-    if isinstance(table.get("returns", int, str), str):
-        table.word("returns", ("count",))
+    if table.word_unless_number("returns", ("count",)):
         return replace(stub, status="count")
     table.register_value("returns")
     return replace(stub, status=table.get("returns", int))

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from xml.etree.ElementTree import Element
 
 from pqboard.report.grid import Grid
-from pqboard.report.paint import printable
+from pqboard.support.text import printable
 
 Child = Element | str | None
 
