@@ -14,7 +14,7 @@ from pqboard.schemes.rblwe.targets import describe_image
 from pqboard.schemes.rblwe.vectors import builtin_vectors
 from pqboard.support.assets import asset_path
 from pqboard.support.seeds import seeded_bytes
-from support.vector_files import load_vectors
+from support.rblwe_vectors import load_vectors
 
 CCA_CONFIGS = [name for name, config in CONFIGS.items() if config.scheme == "cca"]
 

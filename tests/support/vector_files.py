@@ -4,10 +4,6 @@ import functools
 
 import cryptography_vectors
 
-from pqboard.schemes.answers import SIZE_LIMIT
-from pqboard.schemes.rblwe.vectors import parse_vectors
-from pqboard.support.files import read_text
-
 
 class Record(dict):
     """Values by lower-case name. As attributes, they are decoded from hex."""
@@ -38,8 +34,3 @@ def hash_vectors(name, length):
     """(message, digest) pairs. `length` is Short or Long."""
     path = f"hashes/{'SHA1' if name == 'sha1' else 'SHA2'}/{name.upper()}{length}Msg.rsp"
     return [(each.msg[: int(each["len"]) // 8], each.md) for each in records(path, "md")]
-
-
-def load_vectors(path):
-    """An RBLWE vector file, read as `kat` reads it."""
-    return parse_vectors(read_text(path, SIZE_LIMIT), str(path))

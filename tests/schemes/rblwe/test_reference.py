@@ -2,7 +2,7 @@ import hashlib
 import random
 
 import pytest
-from support.vector_files import load_vectors
+from support.rblwe_vectors import load_vectors
 
 from pqboard import InputError, Reference
 from pqboard.schemes.rblwe.params import SETS

@@ -3,7 +3,7 @@ import re
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from support.vector_files import load_vectors
+from support.rblwe_vectors import load_vectors
 
 from pqboard import InputError
 from pqboard.schemes.answers import SIZE_LIMIT
