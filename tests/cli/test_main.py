@@ -146,3 +146,17 @@ def test_help_lists_every_command_under_a_purpose(capsys):
 def test_a_bad_port_url_is_bad_input(url, tmp_path, capsys):
     assert main(["keygen", "--pk", str(tmp_path / "pk"), "--sk", str(tmp_path / "sk"), "--port", url]) == 2
     assert f"{url}: not a serial port or a pyserial URL" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(
+    ("words", "said"),
+    [
+        (["audit", ""], "an empty string is not a path"),
+        (["report", "a.json", "--out", ""], "an empty string is not a path"),
+        (["robot", ""], "an empty string is not a path"),
+        (["robot", "x" * 300], "no such file or folder"),
+    ],
+)
+def test_a_path_that_can_name_no_file_is_bad_input(words, said, capsys):
+    assert main(words) == 2
+    assert said in capsys.readouterr().err

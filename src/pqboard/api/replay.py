@@ -41,7 +41,10 @@ def replay(results: Report | StrPath, finding_id: str, *, target: TargetLike = N
     if chosen.elf.sha256 != provenance.elf_sha256:
         raise InputError(f"{name}: {chosen.elf.name} has changed since these results; run the check again")
     saved = Saved(chosen, chosen.function(result.function), provenance.seed, result, finding)
-    steps = CHECKS[result.check].replay(saved)
+    try:
+        steps = CHECKS[result.check].replay(saved)
+    except InputError as error:
+        raise InputError(f"{name}: {error}") from error
     around = [] if finding.address is None else listing(chosen.elf, finding.address)
     return Replay(finding, steps is not None, steps or [], around)
 

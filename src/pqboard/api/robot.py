@@ -1,6 +1,7 @@
 """Running Robot suites that are written in Renode's own keywords."""
 
 import io
+import os
 import re
 import sys
 from collections.abc import Mapping, Sequence
@@ -50,7 +51,7 @@ def robot(
     if not paths:
         raise InputError("there is no suite to run")
     for path in paths:
-        if not path.exists():
+        if not os.path.exists(path):  # noqa: PTH110 - Path.exists raises on a name that is too long
             raise InputError(f"{path}: no such file or folder")
     find_renode()  # so that a missing Renode is not reported as failed tests
     resource = asset_path("robot", "renode.resource")

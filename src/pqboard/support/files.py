@@ -16,6 +16,8 @@ StrPath = str | os.PathLike[str]
 
 def user_path(path: StrPath) -> Path:
     """A path as a user typed it, with ~ expanded."""
+    if not os.fspath(path):  # as from a shell variable that is not set; Path would take it for "."
+        raise InputError("an empty string is not a path")
     if "\0" in os.fspath(path):
         raise InputError(f"{os.fspath(path)!r}: a path cannot hold a NUL character")
     return Path(os.path.expanduser(path))  # noqa: PTH111 - Path.expanduser raises on an unknown user

@@ -212,6 +212,9 @@ def test_the_command_its_replay_and_its_page(program, tmp_path, capsys):
     assert f"it left {finding['contents']}" in capsys.readouterr().out
     main(["report", str(saved), "--out", str(page)])
     assert finding["contents"] in page.read_text()
+    saved.write_text(saved.read_text().replace('"secrets": [', '"secrets": [1,'))
+    assert main(["replay", str(saved), finding["id"]]) == 2
+    assert f"pqboard: {saved}: the result that holds finding" in capsys.readouterr().err
 
 
 @pytest.mark.parametrize("options", [{"inputs": 0}, {"registers": "no"}])
