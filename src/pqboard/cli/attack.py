@@ -7,7 +7,7 @@ from pqboard.api.attack import attack
 from pqboard.checks.attack.options import DEFAULT_BITS, DEFAULT_NOISE, DEFAULT_TRIALS, MODELS
 from pqboard.cli.options import add_workers, at_least
 from pqboard.cli.results import deliver
-from pqboard.cli.targets import add_check_arguments, chosen_target
+from pqboard.cli.targets import add_check_arguments, check_options, chosen_target
 from pqboard.results.model import Report
 
 
@@ -50,10 +50,7 @@ def run(args: argparse.Namespace) -> int:
 def _produce(args: argparse.Namespace) -> Report:
     return attack(
         chosen_target(args),
-        functions=args.function,
-        seed=args.seed,
-        core=args.core,
-        baseline=args.baseline,
+        **check_options(args),
         noise=",".join(args.noise) if args.noise else DEFAULT_NOISE,
         trials=args.trials,
         models=args.model or MODELS,

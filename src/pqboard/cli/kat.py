@@ -33,7 +33,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         help="a configuration, or all (default: the tuned or fast one)",
     )
     add_place(parser)
-    add_seed(parser)  # changes nothing: the files hold the coins
+    add_seed(parser, "changes nothing, since the files hold the coins")
     add_outputs(parser)
 
 

@@ -56,8 +56,8 @@ def add_compiler(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def add_seed(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--seed", type=at_least(0), metavar="N", help="the same seed gives the same results")
+def add_seed(parser: argparse.ArgumentParser, meaning: str = "the same seed gives the same results") -> None:
+    parser.add_argument("--seed", type=at_least(0), metavar="N", help=meaning)
 
 
 def add_port(parser: argparse.ArgumentParser) -> None:
