@@ -30,21 +30,25 @@ def replay(results: Report | StrPath, finding_id: str, *, target: TargetLike = N
     report, name = (
         (results, "the report") if isinstance(results, Report) else (load_report(results), str(results))
     )
-    result, finding = _find(report, name, finding_id.strip().lower())
+    try:
+        return _replay(report, finding_id.strip().lower(), target)
+    except InputError as error:
+        raise InputError(f"{name}: {error}") from error
+
+
+def _replay(report: Report, finding_id: str, target: TargetLike) -> Replay:
+    result, finding = _find(report, finding_id)
     provenance = provenance_of(report, result)
     if result.check not in CHECKS or provenance.seed is None:
-        raise InputError(f"{name}: finding {finding.id} has no check and seed to run again")
+        raise InputError(f"finding {finding.id} has no check and seed to run again")
     origin = provenance.target or {}
     chosen = as_target(
         target if isinstance(target, Target) else reopen(origin, target), _core(result, origin)
     )
     if chosen.elf.sha256 != provenance.elf_sha256:
-        raise InputError(f"{name}: {chosen.elf.name} has changed since these results; run the check again")
+        raise InputError(f"{chosen.elf.name} has changed since these results; run the check again")
     saved = Saved(chosen, chosen.function(result.function), provenance.seed, result, finding)
-    try:
-        steps = CHECKS[result.check].replay(saved)
-    except InputError as error:
-        raise InputError(f"{name}: {error}") from error
+    steps = CHECKS[result.check].replay(saved)
     around = [] if finding.address is None else listing(chosen.elf, finding.address)
     return Replay(finding, steps is not None, steps or [], around)
 
@@ -55,11 +59,11 @@ def _core(result: Result, origin: dict[str, Any]) -> str | None:
     return chosen if isinstance(chosen, str) else None if core_of(result).core else "m33"
 
 
-def _find(report: Report, name: str, finding_id: str) -> tuple[Result, Finding]:
+def _find(report: Report, finding_id: str) -> tuple[Result, Finding]:
     for result in report.results:
         for finding in result.findings:
             if finding.id.lower() == finding_id:
                 return result, finding
     ids = [each.id for each in report.findings]
     hint = suggestion(finding_id, ids) or (f"; the first is {ids[0]}" if ids else "; it has no findings")
-    raise InputError(f"{name}: no finding '{finding_id}'{hint}")
+    raise InputError(f"no finding '{finding_id}'{hint}")

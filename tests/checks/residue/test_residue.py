@@ -215,6 +215,9 @@ def test_the_command_its_replay_and_its_page(program, tmp_path, capsys):
     saved.write_text(saved.read_text().replace('"secrets": [', '"secrets": [1,'))
     assert main(["replay", str(saved), finding["id"]]) == 2
     assert f"pqboard: {saved}: the result that holds finding" in capsys.readouterr().err
+    saved.write_text(saved.read_text().replace('"path":', '"other":'))
+    assert main(["replay", str(saved), finding["id"]]) == 2
+    assert f"pqboard: {saved}: the results do not say which target" in capsys.readouterr().err
 
 
 @pytest.mark.parametrize("options", [{"inputs": 0}, {"registers": "no"}])
