@@ -5,14 +5,16 @@ import argparse
 from pqboard.api.check import check
 from pqboard.cli import options
 from pqboard.cli.results import deliver
-from pqboard.cli.targets import add_check_arguments, chosen_target
+from pqboard.cli.targets import add_check_arguments, check_options, chosen_target
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
     add_check_arguments(parser)
     options.add_workers(parser)
-    parser.add_argument("--measurements", type=options.at_least(1), metavar="N", help="for timing")
-    parser.add_argument("--traces", type=options.at_least(1), metavar="N", help="for leakage")
+    parser.add_argument(
+        "--measurements", type=options.at_least(1), metavar="N", help="calls in each timing test"
+    )
+    parser.add_argument("--traces", type=options.at_least(1), metavar="N", help="traces in each leakage test")
 
 
 def run(args: argparse.Namespace) -> int:
@@ -20,10 +22,7 @@ def run(args: argparse.Namespace) -> int:
         args,
         lambda: check(
             chosen_target(args),
-            functions=args.function,
-            seed=args.seed,
-            core=args.core,
-            baseline=args.baseline,
+            **check_options(args),
             measurements=args.measurements,
             traces=args.traces,
             jobs=args.jobs,

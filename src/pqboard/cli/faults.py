@@ -6,7 +6,7 @@ from pqboard.api.faults import faults
 from pqboard.checks.faults.options import DEFAULT_MODELS, DEFAULT_SAMPLE, EXHAUSTIVE_SLOTS
 from pqboard.cli import options
 from pqboard.cli.results import deliver
-from pqboard.cli.targets import add_check_arguments, chosen_target
+from pqboard.cli.targets import add_check_arguments, check_options, chosen_target
 from pqboard.target.fault_models import FAULT_MODELS
 
 
@@ -24,12 +24,12 @@ def configure(parser: argparse.ArgumentParser) -> None:
         "--sample",
         type=options.at_least(1),
         metavar="N",
-        help=f"fault about N instructions of each call (default: all, or {DEFAULT_SAMPLE:,} of a longer call "
-        f"than {EXHAUSTIVE_SLOTS:,})",
+        help=f"fault about N instructions of each call (default: all, or {DEFAULT_SAMPLE:,} if the call "
+        f"has more than {EXHAUSTIVE_SLOTS:,})",
     )
     size.add_argument("--exhaustive", action="store_true", help="never sample")
     parser.add_argument(
-        "--ineffective", action="store_true", help="find faults whose having no effect reveals a secret"
+        "--ineffective", action="store_true", help="find faults that reveal a secret by having no effect"
     )
     options.add_workers(parser)
 
@@ -39,10 +39,7 @@ def run(args: argparse.Namespace) -> int:
         args,
         lambda: faults(
             chosen_target(args),
-            functions=args.function,
-            seed=args.seed,
-            core=args.core,
-            baseline=args.baseline,
+            **check_options(args),
             models=args.model or DEFAULT_MODELS,
             sample=args.sample,
             exhaustive=args.exhaustive,

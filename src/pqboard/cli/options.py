@@ -36,8 +36,10 @@ def add_firmware(parser: argparse.ArgumentParser, default_set: str = DEFAULT_SET
 
 def add_slots(parser: argparse.ArgumentParser) -> None:
     """--mul and --decoder, which `chosen_slots` reads."""
-    parser.add_argument("--mul", type=str.lower, metavar="M", help="another multiplier, such as ntt or toom")
-    parser.add_argument("--decoder", type=str.lower, metavar="D", help="paper (the default) or tracking")
+    parser.add_argument("--mul", type=str.lower, metavar="M", help="RBLWE's multiplier, such as ntt or toom")
+    parser.add_argument(
+        "--decoder", type=str.lower, metavar="D", help="RBLWE's decoder: paper (the default) or tracking"
+    )
 
 
 def chosen_slots(args: argparse.Namespace) -> dict[str, str]:
@@ -46,20 +48,33 @@ def chosen_slots(args: argparse.Namespace) -> dict[str, str]:
 
 def add_compiler(parser: argparse.ArgumentParser) -> None:
     """--compiler and --optimize. Both are None unless given."""
-    parser.add_argument("--compiler", metavar="CC", help="gcc or clang (default: gcc, if it can be had)")
-    parser.add_argument("--optimize", metavar="O", help="Os, O2 or O3 (default: the configuration's)")
+    parser.add_argument(
+        "--compiler", metavar="CC", help="gcc or clang (default: the target's, or gcc if there is one)"
+    )
+    parser.add_argument(
+        "--optimize", metavar="O", help="Os, O2 or O3 (default: the target's or the configuration's)"
+    )
 
 
-def add_seed(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--seed", type=at_least(0), metavar="N", help="the same seed gives the same results")
+def add_seed(parser: argparse.ArgumentParser, meaning: str = "the same seed gives the same results") -> None:
+    parser.add_argument("--seed", type=at_least(0), metavar="N", help=meaning)
 
 
 def add_port(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--port", metavar="URL", help="a pyserial URL, such as a real kit's /dev/ttyACM0")
 
 
+def add_inputs(parser: argparse.ArgumentParser, default: int) -> None:
+    meaning = "calls of each function (default %(default)s)"
+    parser.add_argument("--inputs", type=at_least(1), default=default, metavar="N", help=meaning)
+
+
+def add_jobs(parser: argparse.ArgumentParser, meaning: str = "local processes") -> None:
+    parser.add_argument("--jobs", type=at_least(1), metavar="N", help=f"{meaning} (default: all cores)")
+
+
 def add_workers(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--jobs", type=at_least(1), metavar="N", help="local processes (default: all cores)")
+    add_jobs(parser)
     parser.add_argument("--scheduler", metavar="URL", help="run on this Dask cluster instead")
 
 
