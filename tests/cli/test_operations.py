@@ -91,6 +91,7 @@ def test_a_tampered_ciphertext_gives_its_rejection_value_and_status_0():
         (ENCRYPT, {"msg": bytes(31)}, "msg: expected 32 bytes for a message of n256q256 cca, found 31"),
         (ENCRYPT, {"msg": bytes(32) + b"\r\n"}, "found 34; it ends with a line break"),
         (ENCRYPT, {"msg": b"aB" * 32 + b"\n"}, "found 65; it looks like hex"),
+        (ENCRYPT, {"msg": b"aB" * 30 + b"\r\naBaB\r\n"}, "found 68; it looks like hex"),
         (ENCRYPT, {"msg": bytes(2 << 20)}, "expected a file of 32 bytes"),
         (f"{ENCRYPT} --set n256q128", {}, "pk: malformed public key: byte"),
         (DECRYPT, {"sk": bytes(32)}, "sk: expected 608 bytes for a secret key"),

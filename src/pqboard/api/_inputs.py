@@ -57,7 +57,7 @@ def _hint(data: bytes, expected: int) -> str:
         return ""
     if data[expected:] in (b"\n", b"\r\n"):
         return "; it ends with a line break, which `echo` and editors add"
-    digits = data.strip()
+    digits = b"".join(data.split())
     if len(digits) == 2 * expected and not digits.strip(b"0123456789abcdefABCDEF"):
         return "; it looks like hex, but must be raw bytes"
     return _likely_form(data)
