@@ -40,10 +40,7 @@ class Options:
     def models_for(self, function: Function) -> tuple[str, ...]:
         if self.models is not DEFAULT_MODELS or not function.leakage_models:
             return self.models
-        try:
-            return models_named(function.leakage_models)
-        except InputError as error:
-            raise InputError(f"function '{function.name}': 'leakage_models' is wrong: {error}") from None
+        return models_named(function.leakage_models)
 
 
 def models_named(names: Sequence[str]) -> tuple[str, ...]:

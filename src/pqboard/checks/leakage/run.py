@@ -16,8 +16,6 @@ from pqboard.target.model import Function
 
 
 def run(request: Request, options: Options) -> Report:
-    for each in request.target.functions:  # bad input is refused before any time is spent
-        options.models_for(each)
     if options.window is not None:
         entries_of(request.target, options.window)
     if options.export is not None:
