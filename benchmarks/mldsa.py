@@ -21,7 +21,7 @@ BUFFERS = {"pk": 4096, "sk": 8192, "sig": 8192, "length": 8, "message": 64, "key
 
 
 class Implementation:
-    """`randombytes` is a stand-in, which costs one instruction."""
+    """`randombytes` is a stub, which costs one instruction."""
 
     def __init__(self, image: Path, set_name: str, core: str) -> None:
         elf = load_elf(image)
@@ -42,7 +42,7 @@ class Implementation:
         return [machine.read(self._at[name], self._sizes[name]) for name in ("pk", "sk", "sig")]
 
     def run_expanded(self, seed: int) -> bytes:
-        """The last signature again, with the stand-in's second draw as rnd."""
+        """The last signature again, with the stub's second draw as rnd."""
         self._machine.write(self._at["pk"], seeded_bytes(32, seed, "stub", 1))
         self._call("expand the key", "mldsa_expand_key", "key", "sk")
         self._call("Sign with it", "mldsa_sign_expanded", "sig", "message", MESSAGE_BYTES, 0, 0, "key", "pk")

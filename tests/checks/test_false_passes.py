@@ -218,7 +218,7 @@ def test_a_setup_call_takes_a_64_bit_integer(program):
 @pytest.mark.parametrize(
     ("name", "stub"), [("sign_inlined", "rng_inlined"), ("sign_folded", "rng_placeholder")]
 )
-def test_a_stand_in_whose_function_ran_inlined_is_inconclusive(program, check, name, stub):
+def test_a_stub_whose_function_ran_inlined_is_inconclusive(program, check, name, stub):
     result = run(program, check, name, SIGN, top=f'stubs = {{ {stub} = "random" }}')
     assert result.verdict == "inconclusive"
     assert stub in result.unseen
@@ -231,7 +231,7 @@ def test_an_inlined_copy_that_does_not_run_does_no_harm(program):
 def test_a_function_that_was_replaced_is_named(program):
     result = program.audit("hide_tested", SIGN, top="stubs = { self_test = 0 }")
     assert result.verdict == "pass"
-    assert "self_test was not checked: a stand-in took its place" in remarks_of(result)
+    assert "self_test was not checked: a stub took its place" in remarks_of(result)
 
 
 @pytest.mark.parametrize("check", QUICK)

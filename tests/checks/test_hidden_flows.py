@@ -109,7 +109,7 @@ def test_unwritten_memory_as_an_index_is_inconclusive(program):
 def test_a_random_word_that_the_compiler_knew_is_inconclusive(program):
     """Clang keeps the call, but goes on with the 4 that the placeholder returns."""
     top = 'stubs = { rng_word = "random" }'
-    assert "nothing read what the stand-in for rng_word" in program.audit("drops_word", KEY, top=top).unseen
+    assert "nothing read what the stub for rng_word" in program.audit("drops_word", KEY, top=top).unseen
 
 
 def test_a_callback_needs_no_code_in_the_elf(program):

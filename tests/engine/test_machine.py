@@ -132,11 +132,11 @@ def test_a_failed_call_gives_its_place_and_cause(machine, name, word, offset, te
     assert call(machine, "floating", 3).returned == 9
 
 
-def test_a_loop_that_sleeps_or_polls_a_stand_in_is_cut_short(machine):
+def test_a_loop_that_sleeps_or_polls_a_stub_is_cut_short(machine):
     with pytest.raises(CallFailed, match=r"in doze .* 200,001 instructions: it keeps sleeping"):
         call(machine, "doze")
     stub = Stub("sixth", machine.elf.symbol("sixth").address, 0)
-    with pytest.raises(CallFailed, match=r"in poll .* 400,001 instructions: .* stand-in for sixth"):
+    with pytest.raises(CallFailed, match=r"in poll .* 400,001 instructions: .* stub for sixth"):
         call(Machine(machine.elf, Environment((stub,))), "poll")
 
 

@@ -178,7 +178,7 @@ def test_a_copy_of_valgrinds_header_is_refused(project):
         audit(project('sources = ["a.c"]', files))
 
 
-def test_a_stand_in_needs_no_definition(project):
+def test_a_stub_needs_no_definition(project):
     source = """int randombytes(unsigned char *, unsigned); unsigned rng_word(void);
         int use(const int *key) { unsigned char r; randombytes(&r, 1); return *key / r + 9 / rng_word(); }"""
     top = 'sources = ["a.c"]\nstubs = { randombytes = "random", rng_word = "random" }'

@@ -20,7 +20,7 @@ from pqboard.results.records import to_fields
 from pqboard.support.errors import Inconclusive
 from pqboard.target.model import Function, Stub, Target
 
-_UNDEFINED = b"\x00\xde"  # UDF, all that `sources` links for a stand-in that nothing defines
+_UNDEFINED = b"\x00\xde"  # UDF, all that `sources` links for a stub that nothing defines
 _VARY_THE_TARGETS_SECRETS = ("timing", "leakage", "attack")
 _FOLLOW_SECRETS = ("audit", "residue")
 _NOINLINE = "put it in a file of its own and build without -flto, or give it __attribute__((noipa))"
@@ -100,22 +100,22 @@ def _judge(elf: Elf, stub: Stub, reached: set[int], found: Caveats) -> None:
     if holders := sorted(inlined.copies(elf, stub.address) & reached):
         inside = ", ".join(str(elf.locate(each).symbol) for each in holders)
         found.doubts.append(
-            f"{name} was inlined or copied in {inside}, where its stand-in cannot act; {_NOINLINE}"
+            f"{name} was inlined or copied in {inside}, where its stub cannot act; {_NOINLINE}"
         )
     elif stub.address in reached:
         found.doubts += filter(None, [stub.doubt])
         if stub.is_guessed:
             found.remarks.append(f"{name} has no prototype, and is taken to fill (out, count)")
         if stub.action != "random":
-            found.remarks.append(f"{name} was not checked: a stand-in took its place")
+            found.remarks.append(f"{name} was not checked: a stub took its place")
         if others := elf.symbol_table.aliases(name, stub.address):
-            found.remarks.append(f"the stand-in for {name} also replaced {', '.join(others)}, the same code")
+            found.remarks.append(f"the stub for {name} also replaced {', '.join(others)}, the same code")
     elif name in elf.callbacks:
         return
     elif _leaves_no_trace(elf, stub) and not inlined.is_referred_to(elf, stub.address):
         found.doubts.append(
-            f"nothing calls {name}, so it may have been inlined, where its stand-in cannot act; {_NOINLINE}. "
+            f"nothing calls {name}, so it may have been inlined, where its stub cannot act; {_NOINLINE}. "
             "If it is not used, take it out of `stubs`"
         )
     elif prototype_at(elf, stub.address) is None and elf.read(stub.address, 2) != _UNDEFINED:
-        found.remarks.append(f"the stand-in for {name} never ran; without -g, an inlined copy cannot be seen")
+        found.remarks.append(f"the stub for {name} never ran; without -g, an inlined copy cannot be seen")

@@ -33,7 +33,7 @@ def judge_unknowns(harness: Harness, repeat: _Repeat) -> tuple[list[str], list[s
     remarks = [f"nothing defines the weak symbol {name}, so it is null" for name in missing if missing[name]]
     doubts = [
         f"the code uses the address of {name}, which nothing defines. Add its file to `sources`, or give it "
-        f"a stand-in; a linker script's symbol can go in a .S file, as `.global {name}; .set {name}, VALUE`"
+        f"a stub; a linker script's symbol can go in a .S file, as `.global {name}; .set {name}, VALUE`"
         for name in missing
         if not missing[name]
     ]

@@ -51,7 +51,7 @@ def draft(elf: Elf, elf_path: str, wanted: Sequence[str]) -> str:
     lines = [comment("A pqboard target. Try `pqboard audit` on it; docs/reference/targets.md has the keys.")]
     lines += [*map(comment, _FROM_NAMES if others else ()), *assignment("elf", elf_path)]
     if stubs:
-        lines += ["", comment("Stand-ins give seeded random bytes, which the audit takes as secret.")]
+        lines += ["", comment("Stubs give seeded random bytes, which the audit takes as secret.")]
         lines += assignment("stubs", stubs_key)
     if rules := _markers(elf, names):
         lines += ["", *assignment("declassify", rules)]

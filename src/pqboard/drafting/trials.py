@@ -85,7 +85,7 @@ class Trials:
         machine, function, accesses = setup.machine, setup.function, Accesses(setup.machine)
         setup.set_up(0)
         for step in (*function.prepare, None):
-            draws = machine.stand_ins.draws
+            draws = machine.stubs.draws
             if step is None:
                 for address in self._wipers - set(machine.watchers):
                     machine.watch(address, lambda: setattr(outcome, "wipes", True))
@@ -100,7 +100,7 @@ class Trials:
                         machine.finish()
             finally:
                 outcome.instructions += machine.state.instructions
-            outcome.draws_randomness |= machine.stand_ins.draws > draws
+            outcome.draws_randomness |= machine.stubs.draws > draws
             outcome.returned.append(machine.register(0))
             sizes = {name: setup.arguments[name].size for name in plan.buffers if name in setup.arguments}
             uses = {name: accesses.use(setup.addresses[name], size) for name, size in sizes.items()}

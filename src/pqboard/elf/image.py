@@ -61,7 +61,7 @@ class Location:
 class Elf:
     """A parsed image. It compares and pickles by content, so workers need no shared disk.
 
-    `callbacks` name functions that the file lacks. Each becomes one undefined instruction, for a stand-in.
+    `callbacks` name functions that the file lacks. Each becomes one undefined instruction, for a stub.
     """
 
     def __init__(self, data: bytes, name: str, callbacks: tuple[str, ...] = ()) -> None:

@@ -75,7 +75,7 @@ def _undefined(machine: "Machine", address: int) -> str:
     if not machine.memory.region(address, 1):
         for each in machine.elf.symbols:
             if each.address <= address < each.address + each.size:
-                return f"; nothing defines {each.name}, so add its file to `sources`, or give it a stand-in"
+                return f"; nothing defines {each.name}, so add its file to `sources`, or give it a stub"
     return ""
 
 

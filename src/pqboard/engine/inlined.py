@@ -1,4 +1,4 @@
-"""How a compiler may keep a function's stand-in from running: inlining, cloning and dropping calls."""
+"""How a compiler may keep a function's stub from running: inlining, cloning and dropping calls."""
 
 from pqboard.elf.image import Elf
 from pqboard.engine.isa.decoder import decode, encoding

@@ -17,7 +17,7 @@ from pqboard.engine.devices.registers import Registers
 from pqboard.engine.failures import CallFailed, explain
 from pqboard.engine.isa.registers import LR, PC, SP
 from pqboard.engine.library import native
-from pqboard.engine.stand_ins import StandIns
+from pqboard.engine.stubs import Stubs
 from pqboard.support.errors import InputError
 from pqboard.target.model import Environment, Function, Register
 
@@ -26,7 +26,7 @@ _BARE = Environment()
 _NO_LIMIT = 1 << 62
 # Python can answer Ctrl-C only between two of these.
 _SLICE = 20_000_000
-# A sleep, a stand-in or a register costs some hundreds of instructions, so a loop of them is cut short.
+# A sleep, a stub or a register costs some hundreds of instructions, so a loop of them is cut short.
 _INSTRUCTIONS_PER_WAIT, _FEWEST_WAITS = 400, 100_000
 
 
@@ -73,7 +73,7 @@ class Machine:
         )
         self._next_buffer = self._entry_sp = memory.initial_sp
         self._waits_left = _NO_LIMIT
-        self.stand_ins = StandIns(self, environment.stubs)
+        self.stubs = Stubs(self, environment.stubs)
 
     def allocate(self, size: int) -> int:
         """The address of a fresh buffer, 8-byte aligned."""
@@ -108,7 +108,7 @@ class Machine:
 
     def reseed(self, seed: int) -> None:
         """Restart the entropy of the devices and of random stubs."""
-        self.stand_ins.seed, self.stand_ins.draws = seed, 0
+        self.stubs.seed, self.stubs.draws = seed, 0
         for device in self.bus.devices:
             device.reseed(seed)
 
@@ -190,14 +190,14 @@ class Machine:
 
     def snapshot(self) -> Snapshot:
         """All state, between calls or in the middle of one."""
-        counters = (self.stand_ins.seed, self.stand_ins.draws, self._entry_sp, self.cpu.halt)
+        counters = (self.stubs.seed, self.stubs.draws, self._entry_sp, self.cpu.halt)
         return Snapshot(self._state_bytes[:], self.memory.snapshot(), self.bus.snapshot(), counters)
 
     def restore(self, snapshot: Snapshot) -> None:
         self._state_bytes[:] = snapshot.state
         self.memory.restore(snapshot.memory)
         self.bus.restore(snapshot.devices)
-        self.stand_ins.seed, self.stand_ins.draws, self._entry_sp, self.cpu.halt = snapshot.counters
+        self.stubs.seed, self.stubs.draws, self._entry_sp, self.cpu.halt = snapshot.counters
 
     def callback(self, signature: str, function: Callable[..., Any], *, keep: bool = True) -> Any:
         """`function` as a C pointer. What it raises stops the run, and is kept for `raise_error`.

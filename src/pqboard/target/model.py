@@ -227,7 +227,7 @@ class Fill:
 
 @dataclass(frozen=True)
 class Stub:
-    """A stand-in for a function of the ELF. It returns a number or a random word, or it fills a buffer."""
+    """Runs in place of a function of the ELF. It returns a number or a random word, or fills a buffer."""
 
     symbol: str
     address: int

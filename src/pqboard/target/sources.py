@@ -49,7 +49,7 @@ class Sources:
     core: str | None  # that the target names; failing that, the one that the prebuilt files are for
     is_hard_float: bool | None  # of the prebuilt files, if they say
     words: frozenset[str]  # in the target's values, among which are the symbols that it needs
-    stubs: frozenset[str]  # the words in the names of its stand-ins
+    stubs: frozenset[str]  # the words in the names of its stubs
 
 
 def read_sources(table: Table, folder: Path) -> Sources | None:

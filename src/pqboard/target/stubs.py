@@ -1,4 +1,4 @@
-"""The `stubs` of a target file: stand-ins for functions of the ELF."""
+"""The `stubs` of a target file: what runs in place of functions of the ELF."""
 
 import re
 from collections.abc import Iterator
@@ -21,7 +21,7 @@ _NO_FORM = (
 
 
 def callbacks(target: Table, functions: list[Table], elf: Elf) -> tuple[str, ...]:
-    """The stand-ins that need no code in the ELF, since the target itself passes their addresses."""
+    """The stubs that need no code in the ELF, since the target itself passes their addresses."""
     passed = {name for each in functions for name in _addresses(each.content)}
     names = target.table("stubs", None).content
     return tuple(each for each in names if each in passed and not elf.has_symbol(each))
@@ -89,7 +89,7 @@ def random_stub(elf: Elf, name: str, address: int) -> Stub | None:
     if pairs:
         # Before the buffer there may be a context, of no type, and flags.
         size, fill = max(reversed(pairs), key=lambda pair: pair[0] > 0)
-        doubt = f"{name} may count bytes, or elements of {size}; give its stand-in unit = 1 or unit = {size}"
+        doubt = f"{name} may count bytes, or elements of {size}; give its stub unit = 1 or unit = {size}"
         return replace(stub, fill=fill, doubt=doubt if size > 1 else None)
     has_only_contexts = all(each.target and each.target.kind == "composite" for each in types)
     return stub if has_only_contexts and prototype.returns.kind in ("integer", "bool") else None

@@ -123,7 +123,7 @@ def test_a_loop_back_to_the_first_instruction_is_not_another_call(tmp_path):
     assert kinds(program.audit("walk", args, rule)) == ["division"]
 
 
-def test_what_a_stand_in_gives(program):
+def test_what_a_stub_gives(program):
     top = 'stubs = { randombytes = "random" }\n'
     assert kinds(program.audit("nonce", top=top)) == ["address"]
     assert (

@@ -344,14 +344,14 @@ u8 last(unsigned which, unsigned left_in_r1, unsigned at) {
     ("debug", "stub", "which"),
     [("-g", 'nist = "random"', 0), ("-g0", 'nist = "random64"', 0), ("-g", 'mbed = "random"', 1)],
 )
-def test_a_stand_in_fills_just_the_buffer_that_its_prototype_describes(tmp_path, debug, stub, which):
+def test_a_stub_fills_just_the_buffer_that_its_prototype_describes(tmp_path, debug, stub, which):
     program = Program(tmp_path, GENERATORS, flags=[debug])
     for at, found in ((31, ["address"]), (32, [])):
         args = f"{{ value = {which} }}, {{ value = 4 }}, {{ value = {at} }}"
         assert kinds(program.audit("last", args, top=f"stubs = {{ {stub} }}")) == found
 
 
-def test_a_random_stand_in_for_a_function_with_no_buffer_is_refused(tmp_path):
+def test_a_random_stub_for_a_function_with_no_buffer_is_refused(tmp_path):
     with pytest.raises(pqboard.InputError, match="'word' cannot give random bytes"):
         Program(tmp_path, GENERATORS).audit("last", top='stubs = { word = "random" }')
 

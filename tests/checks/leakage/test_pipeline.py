@@ -84,7 +84,7 @@ def test_the_final_return_has_no_shadow_but_a_callees_has(tmp_path):
     assert finding.details["shadow_of"] == finding.address - 2
 
 
-def test_a_call_of_a_stand_in_has_its_shadow_before_the_stand_in_acts(tmp_path):
+def test_a_call_of_a_stub_has_its_shadow_before_the_stub_acts(tmp_path):
     body = f"{LOADS}; mov r9, lr; eor r0, r4, #0; bl draw; cmp r0, r5; mov lr, r9"
     result = checked(target_of(tmp_path, body, "[stubs]\ndraw = 0"), models=MODELS)
     assert [each.details["latch"] for each in result.findings] == ["R"]

@@ -100,7 +100,7 @@ def test_a_window_that_never_opens_is_inconclusive(tmp_path):
     assert "never calls leaky" in checked(target_of(tmp_path, "bl clean"), window="leaky").unseen
 
 
-@pytest.mark.parametrize(("window", "said"), [("claen", "clean"), ("draw", "has a stand-in")])
+@pytest.mark.parametrize(("window", "said"), [("claen", "clean"), ("draw", "has a stub")])
 def test_a_bad_window_is_refused(tmp_path, window, said):
     with pytest.raises(pqboard.InputError, match=said):
         checked(target_of(tmp_path, "bl clean", "[stubs]\ndraw = 0"), window=window)

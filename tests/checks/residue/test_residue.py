@@ -159,7 +159,7 @@ def test_a_device_s_output_is_traced_to_the_store_that_started_it(search, name):
     assert "device" in finding.message and finding.details["stack"][-1]["symbol"] == name
 
 
-def test_a_stand_in_s_random_bytes_are_secret(search):
+def test_a_stub_s_random_bytes_are_secret(search):
     (finding,) = search("draws", top='stubs = { randombytes = "random" }').findings
     assert (finding.symbol, finding.details["secrets"]) == ("randombytes", ["randombytes"])
     assert finding.details["stack"][-1]["symbol"] == "draws"

@@ -49,7 +49,7 @@ class Lifter:
     def lift(self, samples: int) -> Stop | None:
         """For a trace of this many samples."""
         machine, self._samples.count = self._machine, samples
-        machine.stand_ins.on_fill = self._state.forget
+        machine.stubs.on_fill = self._state.forget
         machine.bus.on_start, machine.bus.on_complete = self._start_job, self._complete_job
         with watched_window(machine, self._window, self._set_open) if self._window else nullcontext():
             has_returned = False
@@ -96,7 +96,7 @@ class Lifter:
             samples.note_public(site.instruction)
         else:
             has_returned = self._lift_instruction(pc, site, is_in_it, condition)
-        if stub := machine.stand_ins.stubs.get(pc):
+        if stub := machine.stubs.by_address.get(pc):
             is_random = stub.action == "random" and not stub.fill
             for register in stub.result:
                 self._state.set_register(register, circuit.unknown(WIDTH) if is_random else None)

@@ -87,7 +87,7 @@ class Declassifier:
         return elf.is_in(address, rule.place)
 
     def _watch(self, address: int, action: Action) -> None:
-        """Before whatever already watches there, such as a stand-in, which changes r0."""
+        """Before whatever already watches there, such as a stub, which changes r0."""
         earlier = self._machine.watchers.get(address)
 
         def both() -> None:

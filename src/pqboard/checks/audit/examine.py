@@ -107,7 +107,7 @@ def _dropped_draws(harness: TaintedHarness, read: list[str]) -> Iterator[str]:
     used = read + harness.leaks.names(harness.tracker.register_labels(0))
     for stub in (each for each in harness.local_draws if each.symbol not in used):
         doubt = (
-            f"nothing read what the stand-in for {stub.symbol} gave, so the compiler may have counted on "
+            f"nothing read what the stub for {stub.symbol} gave, so the compiler may have counted on "
             "what the real function does; put that in a file of its own, and build without -flto"
         )
         if stub.is_guessed:

@@ -1,4 +1,4 @@
-"""A harness whose calls carry taint: from the target's secrets, the devices and the stand-ins."""
+"""A harness whose calls carry taint: from the target's secrets, the devices and the stubs."""
 
 import functools
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -37,7 +37,7 @@ class TaintedHarness(Harness):
         self._value_labels: dict[str, int] = {}  # of the integers that calls returned
         self.decided_bytes: dict[int, int] = {}  # labels that decided.py found, by address
         self.decided_values: dict[str, int] = {}
-        self.local_draws: dict[Stub, None] = {}  # the stand-ins whose bits the call itself should read
+        self.local_draws: dict[Stub, None] = {}  # the stubs whose bits the call itself should read
         self.own_remarks: list[str] = []
         self.of_setup: dict[str, None] = {}  # remarks on the setup and prepare calls
         self._is_set_up = False
@@ -52,7 +52,7 @@ class TaintedHarness(Harness):
         machine.bus.device(Registers).on_store = self._label_register
         for stub in self._environment.stubs:
             machine.watch(
-                stub.address, functools.partial(self._stand_in, stub, machine.watchers[stub.address])
+                stub.address, functools.partial(self._run_stub, stub, machine.watchers[stub.address])
             )
         marks = Marks(machine, tracker, self.leaks, marks_of(machine.elf) if self.follows_marks else ())
         self.declassifier = Declassifier(machine, tracker, self.function.declassify, marks)
@@ -241,9 +241,9 @@ class TaintedHarness(Harness):
             if self.machine.memory.region(address, count):
                 (self.tracker.add_labels if job.has_failed else self.tracker.label)(address, count, labels)
 
-    def _stand_in(self, stub: Stub, act: Callable[[], None]) -> None:
+    def _run_stub(self, stub: Stub, act: Callable[[], None]) -> None:
         tracker, fill = self.tracker, stub.fill
-        request = self.machine.stand_ins.request(fill) if fill else None
+        request = self.machine.stubs.request(fill) if fill else None
         act()
         drawn = self.leaks.label(stub.symbol) if stub.action == "random" else 0
         memory = self.machine.memory

@@ -17,7 +17,7 @@ def entries_of(target: Target, name: str) -> tuple[int, ...]:
     if not all(map(elf.is_code, entries)):
         raise InputError(f"the window must be a function, and {name} is not")
     if any(each.address in entries for each in target.environment.stubs):
-        raise InputError(f"the window {name} has a stand-in, so none of its code runs")
+        raise InputError(f"the window {name} has a stub, so none of its code runs")
     return tuple(entries)
 
 

@@ -19,7 +19,7 @@ _BYTES_SHOWN = 32
 _WHO = {
     "instruction": "`{}`",
     "device": "the device that `{}` starts",
-    "stand-in": "the stand-in for this function",
+    "stub": "the stub for this function",
     "call": "the call",
 }
 

@@ -1,4 +1,4 @@
-"""What the devices and stand-ins did in the clean run, recorded so that most trials can do without them."""
+"""What the devices and stubs did in the clean run, recorded so that most trials can do without them."""
 
 from typing import Any
 
@@ -45,7 +45,7 @@ class Recording:
         self._output[: len(output)] = output
 
     def _state(self) -> tuple[Any, int]:
-        return self._machine.bus.snapshot(), self._machine.stand_ins.draws
+        return self._machine.bus.snapshot(), self._machine.stubs.draws
 
     def _is_back_on_record(self) -> bool:
         """After a request: whether the devices are idle, and as that request of the clean run left them."""
@@ -53,19 +53,19 @@ class Recording:
         if bus.started != bus.completed or index >= len(self._states) or self._injector.stays_live:
             return False
         devices, draws = self._states[index]
-        return draws == self._machine.stand_ins.draws and bus.is_as_in(devices)
+        return draws == self._machine.stubs.draws and bus.is_as_in(devices)
 
     def _serve(self, kind: int, address: int, value: int) -> int:
         machine, injector, lib = self._machine, self._injector, self._lib
         if kind == lib.REQUEST_RESUME:
-            devices, machine.stand_ins.draws = self._states[value]
+            devices, machine.stubs.draws = self._states[value]
             machine.bus.restore(devices)
             return 0
         if self._is_open:
             return self._record(kind, address, value)
         try:
             answer = machine.serve(kind, address, value)
-        except CallFailed:  # a stand-in was given a wild address
+        except CallFailed:  # a stub was given a wild address
             machine.cpu.halt = lib.HALT_CRASH
             return 0
         injector.is_polling = kind == lib.REQUEST_LOAD and machine.bus.device_at(address).is_steady(address)
@@ -78,7 +78,7 @@ class Recording:
         event: dict[str, Any] = {"kind": kind, "address": address, "value": value}
         event["slot"] = machine.state.instructions
         if kind == lib.REQUEST_WATCH:
-            stub = machine.stand_ins.stubs[address]
+            stub = machine.stubs.by_address[address]
             event["registers"] = _pair(stub.fill.registers if stub.fill else (), lib.CPU_ZERO)
             event["result_registers"] = _pair(stub.result, lib.CPU_SCRATCH)
             event["arguments"] = list(map(machine.register, event["registers"]))
@@ -87,12 +87,12 @@ class Recording:
         finished: list[Job] = []
         drawn: list[tuple[int, int]] = []
         bus.on_read = lambda *read: reads.append(read)
-        machine.stand_ins.on_fill = lambda *span: drawn.append(span)
+        machine.stubs.on_fill = lambda *span: drawn.append(span)
         bus.on_start, bus.on_complete = started.append, finished.append
         try:
             answer = machine.serve(kind, address, value)
         finally:
-            bus.on_read = bus.on_start = bus.on_complete = machine.stand_ins.on_fill = None
+            bus.on_read = bus.on_start = bus.on_complete = machine.stubs.on_fill = None
         first, jobs = len(self._transfers), started + finished
         redone = jobs[0] if len(jobs) == 1 and jobs[0].recompute else None
         self._note_reads(reads, redone, lib.TRANSFER_GATHER if started else lib.TRANSFER_RECHECK)

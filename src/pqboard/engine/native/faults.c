@@ -8,9 +8,9 @@
 
 #define FLAG_BITS 0xf0000000u
 #define DATA_REGISTERS ((((uint64_t)1 << REG_APSR) - 1) & ~(uint64_t)(1 << REG_PC))
-#define STAND_IN_REGISTERS (15 | 3 << REG_S0) /* what one may read, or put its result in */
+#define STUB_REGISTERS (15 | 3 << REG_S0) /* what one may read, or put its result in */
 
-static inline bool is_stand_in(const struct cpu *cpu) { return cpu->ops[cpu->state.next].code == OP_WATCHED; }
+static inline bool is_stub(const struct cpu *cpu) { return cpu->ops[cpu->state.next].code == OP_WATCHED; }
 
 /* A faulted word is its true value, masked by `keep`, xor this. */
 static uint32_t spoiling(const struct fault *fault, uint64_t seed, uint32_t word)
@@ -20,9 +20,9 @@ static uint32_t spoiling(const struct fault *fault, uint64_t seed, uint32_t word
 
 bool inject(struct cpu *cpu, const struct fault *fault, uint64_t seed)
 {
-    if (is_stand_in(cpu) || (fault->skips < 2 && !cpu_will_execute(cpu))) return false;
+    if (is_stub(cpu) || (fault->skips < 2 && !cpu_will_execute(cpu))) return false;
     if (fault->skips) {
-        for (uint32_t i = 0; i < fault->skips && !cpu->halt && !is_stand_in(cpu); i++) cpu_skip(cpu);
+        for (uint32_t i = 0; i < fault->skips && !cpu->halt && !is_stub(cpu); i++) cpu_skip(cpu);
         return true;
     }
     uint32_t values[32], keep = fault->keep;
@@ -65,7 +65,7 @@ static void note_register_uses(struct injector *injector, int16_t *uses)
 {
     const struct cpu *cpu = injector->cpu;
     const struct instruction *next = cpu->sites[cpu->state.next].instruction;
-    uint64_t reads = next->reads | (is_stand_in(cpu) ? STAND_IN_REGISTERS : 0);
+    uint64_t reads = next->reads | (is_stub(cpu) ? STUB_REGISTERS : 0);
     for (uint64_t set = (reads | next->writes) & DATA_REGISTERS; set; set &= set - 1)
         note_use(injector, &uses[__builtin_ctzll(set)], !(reads & set & -set));
     switch (next->op.code) {

@@ -27,7 +27,7 @@ struct transfer {
 };
 struct event {
     uint32_t slot, kind, address, value, answer;
-    uint32_t registers[2], arguments[2]; /* which a stand-in reads, and what they held */
+    uint32_t registers[2], arguments[2]; /* which a stub reads, and what they held */
     uint32_t result_registers[2], results[2]; /* which it writes, and what */
     uint32_t first_transfer, transfer_count;
 };

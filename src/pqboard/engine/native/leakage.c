@@ -200,7 +200,7 @@ static void run_traced(struct cpu *cpu, uint64_t limit);
         if (!begin_stretch(t, cpu, site)) return; \
         running = &t->sites[first], out = t->out; \
         if (likely(executes)) { \
-            if (unlikely(running->is_watched)) latch_registers(t, r); /* a stand-in may have changed them */ \
+            if (unlikely(running->is_watched)) latch_registers(t, r); /* a stub may have changed them */ \
             out = sample_before(t, cpu, running, has_operands, out); \
         } else { /* it keeps its place in the trace, so that what follows stays aligned */ \
             memset(out, 0, running->samples); \

@@ -7,7 +7,7 @@ struct writer {
     uint32_t pc, caller;
     uint8_t kind;
 };
-enum { WRITER_NONE, WRITER_INSTRUCTION, WRITER_DEVICE, WRITER_STAND_IN };
+enum { WRITER_NONE, WRITER_INSTRUCTION, WRITER_DEVICE, WRITER_STUB };
 
 /* After the registers of a register set. REG_APSR stands for N, Z, C and V, and this for Q and GE. */
 enum { WRITER_STATUS = REG_VPR + 1, WRITER_REGISTERS };

@@ -29,7 +29,7 @@ class Accesses:
 
     @contextmanager
     def recording(self) -> Iterator[None]:
-        """Starts afresh. What a device or a stand-in does for the call counts too."""
+        """Starts afresh. What a device or a stub does for the call counts too."""
         machine, lib = self._machine, self._machine.lib
         self._marks[:] = 0
         marks = machine.ffi.from_buffer("uint8_t[]", self._marks)
@@ -41,12 +41,12 @@ class Accesses:
                     lib.mark_bytes(native, address, count, is_store)
 
         machine.bus.on_complete = on_job
-        machine.stand_ins.on_fill = lambda address, count: lib.mark_bytes(native, address, count, True)
+        machine.stubs.on_fill = lambda address, count: lib.mark_bytes(native, address, count, True)
         try:
             with machine.observed(native, timed=False):
                 yield
         finally:
-            machine.bus.on_complete = machine.stand_ins.on_fill = None
+            machine.bus.on_complete = machine.stubs.on_fill = None
 
     def use(self, address: int, size: int) -> Use:
         marks, lib = self._marks[address - self._start :][:size], self._machine.lib

@@ -90,15 +90,15 @@ class Tracer:
     def _at(self, pc: int) -> tuple[bytes, SiteProbes]:
         if pc not in self._code:
             code = self.machine.code.bytes_at(pc)
-            has_shadow = decode(code).is_branch and pc not in self.machine.stand_ins.stubs
+            has_shadow = decode(code).is_branch and pc not in self.machine.stubs.by_address
             shadow = self.code_at(pc + len(code)) if has_shadow else None
             self._code[pc] = code, probes_at(self._sources, pc, code, shadow)
         return self._code[pc]
 
     def code_at(self, address: int) -> bytes | None:
-        """The encoding that a chip would find there, even where a stand-in has replaced it."""
+        """The encoding that a chip would find there, even where a stub has replaced it."""
         machine = self.machine
-        if address in machine.stand_ins.stubs:
+        if address in machine.stubs.by_address:
             return encoding(machine.elf.read(address, 4))
         return machine.code.bytes_at(address) if machine.memory.region(address, 2) else None
 
@@ -109,8 +109,8 @@ class Tracer:
             code, probes = self._at(site.pc)
             if site.instruction.encoding != int.from_bytes(code, "little"):
                 raise Inconclusive("it rewrites its own code, so its traces cannot be aligned")
-            is_stand_in = site.pc in machine.stand_ins.stubs
-            machine.lib.place_probes(self._native, machine.cpu, index, probes.native, is_stand_in)
+            is_stub = site.pc in machine.stubs.by_address
+            machine.lib.place_probes(self._native, machine.cpu, index, probes.native, is_stub)
             self._scratch_needed += len(probes.samples)  # straight code passes no site twice
             index += 1
         if self._window and self._scratch_needed > len(self._scratch):

@@ -13,7 +13,7 @@ def watched_window(
 ) -> Iterator[None]:
     """In the block, `on_change` is told just before the window's first instruction, and just after its last.
 
-    It opens at any of `entries`, none of which has a stand-in. It closes where that call returns to, with
+    It opens at any of `entries`, none of which has a stub. It closes where that call returns to, with
     the stack as it was, so recursion and tail calls stay inside.
     """
     is_open, exit, sp = False, None, 0

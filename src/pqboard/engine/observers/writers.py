@@ -1,4 +1,4 @@
-"""Which instruction, device or stand-in last wrote each byte and each register."""
+"""Which instruction, device or stub last wrote each byte and each register."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -12,7 +12,7 @@ from pqboard.engine.library import zeroed
 from pqboard.engine.machine import Machine
 from pqboard.engine.observers.taint.tracker import Tracker
 
-_KINDS = ("", "instruction", "device", "stand-in")
+_KINDS = ("", "instruction", "device", "stub")
 
 
 @dataclass(frozen=True)
@@ -37,7 +37,7 @@ class Writers:
         self._job_starter: Any = None
         self._on_start, machine.bus.on_start = machine.bus.on_start, self._start_job
         self._on_complete, machine.bus.on_complete = machine.bus.on_complete, self._complete_job
-        machine.stand_ins.on_fill = self._fill
+        machine.stubs.on_fill = self._fill
         self.forget()
 
     def forget(self) -> None:
@@ -94,5 +94,5 @@ class Writers:
             self._on_complete(job)
 
     def _fill(self, address: int, count: int) -> None:
-        writer = self._here(self._lib.WRITER_STAND_IN)
+        writer = self._here(self._lib.WRITER_STUB)
         self._lib.set_writer(self.native, self._machine.cpu, address, count, writer)

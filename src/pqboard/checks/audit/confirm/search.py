@@ -113,7 +113,7 @@ class _Search:
         """Those that hold what depends on the secret, where that is not an access's address."""
         instruction, stub = (
             self._machine.code.instruction(leak.pc),
-            self._machine.stand_ins.stubs.get(leak.pc),
+            self._machine.stubs.by_address.get(leak.pc),
         )
         if stub and stub.fill:
             return list(stub.fill.registers)

@@ -15,12 +15,12 @@ if TYPE_CHECKING:
 _BX_LR = b"\x70\x47"
 
 
-class StandIns:
-    """Each function's first instruction becomes a return, and the stand-in acts just before that."""
+class Stubs:
+    """Each function's first instruction becomes a return, and the stub acts just before that."""
 
     def __init__(self, machine: "Machine", stubs: Sequence[Stub]) -> None:
         self._machine = machine
-        self.stubs = {each.address: each for each in stubs}
+        self.by_address = {each.address: each for each in stubs}
         self.seed = self.draws = 0
         self.on_fill: Callable[[int, int], None] | None = None  # takes the address and the count
         for each in stubs:
@@ -37,7 +37,7 @@ class StandIns:
             units = self._fill(stub, stub.fill) // stub.fill.unit
             self._give(stub, units if stub.status == "count" else stub.status)
             return
-        self._machine.count_wait(f"it keeps calling the stand-in for {stub.symbol}")
+        self._machine.count_wait(f"it keeps calling the stub for {stub.symbol}")
         kind = stub.result_type
         if stub.action == "random":
             word = int.from_bytes(self._draw(kind.size), "little", signed=kind.is_signed)
@@ -51,13 +51,13 @@ class StandIns:
         machine, (address, count) = self._machine, self.request(fill)
         region = machine.memory.region(address, count)
         if count and not (region and region.writable):
-            cause = f"the stand-in for {stub.symbol} cannot write {count:,} bytes at 0x{address:08x}"
+            cause = f"the stub for {stub.symbol} cannot write {count:,} bytes at 0x{address:08x}"
             if stub.is_guessed:
                 cause += '; for a 64-bit count, write "random64", and if it returns its bits, "word".'
                 cause += " If its buffer is not the first argument, give `argument` and `bytes_argument`"
             raise CallFailed("crash", machine.elf.locate(stub.address), cause, address)
         if not count:
-            machine.count_wait(f"it keeps asking the stand-in for {stub.symbol} for no bytes")
+            machine.count_wait(f"it keeps asking the stub for {stub.symbol} for no bytes")
         machine.memory.write(address, self._draw(count))
         if self.on_fill:
             self.on_fill(address, count)
