@@ -101,7 +101,8 @@ def slots_in(target, runner, *functions):
     return np.flatnonzero(np.any(inside, axis=0))
 
 
-@pytest.mark.parametrize(("set_name", "config"), [("ml-dsa-44", "fast"), ("ml-dsa-65", "small")])
+@pytest.mark.parametrize("config", ["fast", "small"])
+@pytest.mark.parametrize("set_name", MODELS)
 def test_no_fault_from_the_comparison_on_is_a_bypass(tmp_path, set_name, config):
     forgery = forgeries(set_name)["c~ is not written"]
     target, runner = campaign(tmp_path, pqboard.build(set_name, config), forgery)
