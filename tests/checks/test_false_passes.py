@@ -356,3 +356,18 @@ def test_a_target_may_overrule_the_prototype(program):
     assert program.audit("same_flat", f"{COMPARE}, {{ value = 16 }}", "prototype = false").verdict == "pass"
     struct = KEY.replace(" }", ", by_value = true }")
     assert kinds(program.audit("by_value", struct, "prototype = false")) == ["address"]
+
+
+@pytest.mark.parametrize("check", ["bench", "faults"])
+def test_a_setup_that_refuses_other_keys_hides_no_doubt(tmp_path, check):
+    source = """
+    int load(unsigned *context, const unsigned *key) { *context = *key; return *key != 1; }
+    void use(unsigned *out, const unsigned *context) { *out = *context ^ *(volatile unsigned *)0x50060808; }
+    """
+    args = '{ name = "out", role = "output", bytes = 4 }, { name = "context", bytes = 4 }'
+    more = """
+    buffers = [{ name = "key", role = "secret", hex = "01000000" }]
+    setup = [{ call = "load", args = ["context", "key"], returns = 0 }]
+    """
+    result = run(Program(tmp_path, source), check, "use", args, more, MEMORY)
+    assert "'out' depends on `memory` that nothing wrote" in (result.unseen or "")

@@ -18,9 +18,15 @@ _Repeat = Callable[["TaintedHarness"], object]
 
 
 def call_both_classes(harness: Harness) -> Machine:
-    """The check itself reports a call that fails."""
+    """The check itself reports a call that fails.
+
+    Where setup refuses a class's inputs, the fixed ones are used, since a check may pass on those alone.
+    """
     for number in range(_CALLS):
-        harness.stage(harness.function.classes[number % 2], "substitutes", number)
+        try:
+            harness.stage(harness.function.classes[number % 2], "substitutes", number)
+        except Inconclusive:
+            harness.stage((), "substitutes", number)
         with contextlib.suppress(Inconclusive):
             harness.finish(verify=False)
     return harness.machine
