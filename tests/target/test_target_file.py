@@ -6,9 +6,10 @@ import re
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from support.audits import Program
 from support.compile import compile_elf
 
-from pqboard import InputError, load_target
+from pqboard import InputError, bench, load_target
 from pqboard.target.arguments import ARGUMENT_KEYS
 from pqboard.target.file import _FUNCTION_KEYS, MAX_TARGET_BYTES
 
@@ -248,3 +249,12 @@ def test_any_one_change_loads_or_is_refused_in_a_line_that_names_the_file(folder
 
 def test_the_file_that_is_changed_loads_as_it_stands(folder):
     assert len(load(folder, EVERY_PART).functions[0].args) == 3
+
+
+def test_a_stack_that_does_not_fit_names_the_target_file(tmp_path):
+    path = Program(tmp_path, "void f(void) {}").target("f", "", top="stack_top = 0x400\nstack_bytes = 1024")
+    with pytest.raises(InputError) as refusal:
+        bench(path)
+    assert str(refusal.value).startswith(
+        f"{path}: no room for 2,048 bytes of stack and buffers below 0x00000400;"
+    )

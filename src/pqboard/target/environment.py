@@ -24,6 +24,7 @@ def read_environment(table: Table, elf: Elf) -> Environment:
         table.get("core", str),
         _registers(table, elf),
         tuple(span for span, each in zip(memory, regions, strict=True) if each.get("zeroed", bool)),
+        table.place,
     )
 
 

@@ -263,6 +263,7 @@ class Environment:
     core: str | None = None  # None: the one that the ELF was built for
     registers: tuple[Register, ...] = ()
     zeroed: tuple[Span, ...] = ()  # the parts of `memory` whose zeros the target vouches for
+    place: str = field(default="", compare=False, repr=False)  # the target file, for messages
 
     @property
     def has_generator(self) -> bool:

@@ -113,8 +113,10 @@ class Memory:
         for top in _STACK_TOPS if chosen is None else (chosen - chosen % PAGE,):
             if self.is_free(top - size - PAGE, top):  # the spare page catches an overflow
                 return top - size, top, True, False
+        below = "" if chosen is None else f" below 0x{chosen:08x}"
         raise InputError(
-            f"{elf.name}: no room for {size:,} bytes of stack and buffers; set another stack_top"
+            f"{environment.place or elf.name}: no room for {size:,} bytes of stack and buffers{below}; "
+            "set another stack_top, or lower stack_bytes"
         )
 
 
