@@ -28,6 +28,16 @@ def test_a_full_disk_is_a_failure_and_not_a_finding():
     assert (done.returncode, done.stderr) == (3, "pqboard: [Errno 28] No space left on device\n")
 
 
+def test_a_deleted_working_folder_is_named(tmp_path, monkeypatch, capsys):
+    (folder := tmp_path / "gone").mkdir()
+    monkeypatch.chdir(folder)
+    folder.rmdir()
+    assert main(["bench", "--json", "out.json"]) == 3
+    assert (
+        capsys.readouterr().err == "pqboard: the working folder no longer exists; change to one that does\n"
+    )
+
+
 def test_a_reader_that_has_gone_ends_it_quietly():
     reader, writer = os.pipe()
     os.close(reader)

@@ -38,13 +38,23 @@ def exit_status_of(command: Callable[[], int]) -> int:
     except BrokenPipeError:  # as after `| head`, where any other tool is silent too
         return _end(_SIGNALLED + signal.SIGPIPE)
     except OSError as error:
-        return _end(ToolError.exit_status, str(error))
+        return _end(ToolError.exit_status, _explained(error))
     except MemoryError:
         return _end(ToolError.exit_status, "out of memory")
     except SystemExit:
         raise
     except BaseException as error:  # a panic in a library's Rust is no Exception
         return _end(ToolError.exit_status, _unexpected(error))
+
+
+def _explained(error: OSError) -> str:
+    """Asking for a working folder that was deleted fails with no name."""
+    if isinstance(error, FileNotFoundError) and error.filename is None:
+        try:
+            Path.cwd()
+        except FileNotFoundError:
+            return "the working folder no longer exists; change to one that does"
+    return str(error)
 
 
 def _unexpected(error: BaseException) -> str:
