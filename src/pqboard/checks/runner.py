@@ -2,8 +2,8 @@
 
 import gc
 import hashlib
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import asdict, replace
 from typing import Any
 
 from pqboard.checks.description import Request
@@ -14,7 +14,7 @@ from pqboard.elf.image import Elf
 from pqboard.engine.cores import choose_core
 from pqboard.results.common import CoreUsed, OwnProvenance, Provenance, provenance_of
 from pqboard.results.model import Finding, Report, Result, finding_id, tool_versions
-from pqboard.results.records import Record, to_fields
+from pqboard.results.records import Place, Record, to_fields
 from pqboard.support.errors import Inconclusive
 from pqboard.support.progress import note, progress
 from pqboard.target.model import Function, Target
@@ -80,6 +80,11 @@ def joined(reports: Sequence[Report]) -> Report:
     ]
     digest = hashlib.sha256("".join(hashes).encode()).hexdigest()
     return Report(results, {**first, "elf_sha256": digest, "target": None})
+
+
+def stack_at(elf: Elf, addresses: Iterable[int]) -> list[Place]:
+    """A finding's call stack, with inlined calls, from its own address and then those of the calls."""
+    return [Place(**asdict(frame)) for each in addresses for frame in elf.frames(each)]
 
 
 def finding_at(

@@ -8,7 +8,7 @@ from pqboard.checks.audit.secrets import TaintedHarness
 from pqboard.elf.prototypes import prototype_at
 from pqboard.engine.cpu.memory import pages
 from pqboard.engine.machine import Call
-from pqboard.target.aapcs import result_place
+from pqboard.target.aapcs import result_registers
 from pqboard.target.model import Function, Register, Span, Step, Target
 
 _UNWRITTEN, _COUNTER, _BLANK = "unwritten memory", "a counter", "blank RAM"
@@ -146,7 +146,4 @@ def _with_nothing_declassified(function: Function) -> Function:
 def _result_registers(harness: TaintedHarness) -> tuple[int, ...]:
     """With no prototype, r0 may be a result, and the doubt is the safer error."""
     prototype = prototype_at(harness.target.elf, harness.function.address)
-    if prototype is None:
-        return (0,)
-    place = result_place(prototype.returns, prototype.uses_vfp)
-    return place.registers if place else ()
+    return result_registers(prototype) if prototype else (0,)

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from pqboard.elf.prototypes import POINTER, Type
+from pqboard.elf.prototypes import POINTER, Prototype, Type
 from pqboard.target.model import CORE_WORDS, Place
 
 _FLOAT_REGISTERS = 16
@@ -42,6 +42,11 @@ def result_place(returned: Type, uses_vfp: bool) -> Place | None:
     if uses_vfp and _suits_vfp(returned):
         return Place(range(_words(returned)), in_vfp=True)
     return None if returned.kind == "composite" and returned.size > 4 else Place(range(_words(returned)))
+
+
+def result_registers(prototype: Prototype) -> tuple[int, ...]:
+    place = result_place(prototype.returns, prototype.uses_vfp)
+    return place.registers if place else ()
 
 
 def _words(kind: Type) -> int:

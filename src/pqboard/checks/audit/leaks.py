@@ -3,7 +3,7 @@
 from dataclasses import asdict, dataclass, field
 
 from pqboard.checks.audit.result import Dependence
-from pqboard.checks.runner import finding_at
+from pqboard.checks.runner import finding_at, stack_at
 from pqboard.engine.machine import Machine
 from pqboard.results.model import Finding
 from pqboard.results.records import Place
@@ -71,9 +71,7 @@ class Leaks:
         for (pc, kind), leak in self._met.items():
             text, names = machine.code.text(pc), self.names(leak.labels)
             message = f"{_WORDING[leak.how][1].format(text)} depends on {listed(names)}"
-            stack = [
-                Place(**asdict(frame)) for each in (pc, *leak.calls) for frame in machine.elf.frames(each)
-            ]
+            stack = stack_at(machine.elf, (pc, *leak.calls))
             callers = [Place(**asdict(machine.elf.locate(each))) for each in leak.callers]
             details = Dependence(stack=stack, instruction=text, secrets=names, callers=callers)
             findings.append(finding_at(machine.elf, "audit", function, kind, pc, message, details=details))

@@ -7,7 +7,6 @@ from pqboard.checks.residue.findings import findings, size
 from pqboard.checks.residue.options import Options
 from pqboard.checks.residue.result import Searched
 from pqboard.checks.residue.search import SearchingHarness
-from pqboard.elf.image import Elf
 from pqboard.elf.prototypes import prototype_at
 from pqboard.results.common import Remarks, place_of
 from pqboard.results.model import Result
@@ -17,7 +16,8 @@ from pqboard.target.model import Function, Target
 
 
 def examine(target: Target, function: Function, seed: int, options: Options) -> Result:
-    returned = _return_registers(target.elf, function.address) if options.registers else None
+    prototype = prototype_at(target.elf, function.address) if options.registers else None
+    returned = aapcs.result_registers(prototype) if prototype else None
     is_guess = options.registers and returned is None
     harness = SearchingHarness(target, function, seed, (0,) if is_guess else returned)
     _, read, problems = follow(harness, options.inputs)
@@ -45,15 +45,6 @@ def examine(target: Target, function: Function, seed: int, options: Options) -> 
         findings(harness),
         "; ".join(problems) or None,
     )
-
-
-def _return_registers(elf: Elf, address: int) -> tuple[int, ...] | None:
-    """Those of the return value under the AAPCS, or None if the function has no prototype."""
-    prototype = prototype_at(elf, address)
-    if prototype is None:
-        return None
-    place = aapcs.result_place(prototype.returns, prototype.uses_vfp)
-    return place.registers if place else ()
 
 
 def _secret_branches(harness: SearchingHarness) -> Iterator[str]:

@@ -3,17 +3,15 @@
 import functools
 from collections import defaultdict
 from collections.abc import Hashable
-from dataclasses import asdict
 
 from pqboard.checks.audit.leaks import listed
 from pqboard.checks.residue.result import Left
 from pqboard.checks.residue.search import Piece, SearchingHarness
-from pqboard.checks.runner import finding_at
+from pqboard.checks.runner import finding_at, stack_at
 from pqboard.elf.image import Elf
 from pqboard.engine.isa.registers import REGISTER_NAMES, SP
 from pqboard.engine.machine import Machine
 from pqboard.results.model import Finding
-from pqboard.results.records import Place
 
 _BYTES_SHOWN = 32
 _WHO = {
@@ -70,7 +68,7 @@ def _finding(harness: SearchingHarness, pieces: list[Piece]) -> Finding:
     if copies:
         message += f"; some bytes of {listed(copies)} are there unchanged"
     details = Left(
-        stack=[Place(**asdict(frame)) for each in (writer.pc, *writer.calls) for frame in elf.frames(each)],
+        stack=stack_at(elf, (writer.pc, *writer.calls)),
         instruction=text,
         secrets=names,
         copies=copies,
