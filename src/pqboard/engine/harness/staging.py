@@ -122,6 +122,10 @@ class Harness(Setup):
             self.restore_start()
             return
         self.set_up(self._attempt, secrets)
+        self._restore_declared_public()
+
+    def _restore_declared_public(self) -> None:
+        """After another setup, what the target calls public is as it was after the first."""
         for each in self.arguments.values():
             if each.is_declared_public:
                 self.values[each.name] = self.fixed[each.name]

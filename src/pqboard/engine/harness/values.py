@@ -7,7 +7,11 @@ Labels = tuple[str | int, ...]
 
 
 def drawn(argument: Argument, seed: int, *labels: str | int) -> bytes:
-    data = _uniform(argument, argument.size, seed, argument.name, *labels)
+    return within_mask(argument, _uniform(argument, argument.size, seed, argument.name, *labels))
+
+
+def within_mask(argument: Argument, data: bytes) -> bytes:
+    """An integer's `mask` applies to the whole of it, and a buffer's to each byte."""
     if argument.mask == -1:
         return data
     if argument.is_integer:

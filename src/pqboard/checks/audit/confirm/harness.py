@@ -102,10 +102,7 @@ class VariedHarness(Harness):
             return
         self._fresh = fresh
         self.set_up(self.function.attempts + variation.number)
-        for each in self.arguments.values():
-            if each.is_declared_public:
-                self.values[each.name] = self.fixed[each.name]
-                self._store(each)
+        self._restore_declared_public()
 
     def _first_value(self, argument: Argument, attempt: int) -> bytes:
         """To make other secrets, setup gets other values only where the function will not see them."""

@@ -4,7 +4,7 @@ import itertools
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
-from pqboard.engine.harness.values import drawn, flipped
+from pqboard.engine.harness.values import drawn, flipped, within_mask
 from pqboard.support.seeds import child_seed
 from pqboard.target.model import Argument
 
@@ -53,7 +53,7 @@ def _value(secret: Argument, number: int, first: Mapping[str, bytes], seed: int)
         pattern = flipped(first[secret.name], child_seed(seed, "confirm", number) % (8 * secret.size))
     if secret.modulus and pattern and any(pattern):  # it may be out of range
         pattern = None
-    fresh = _masked(secret, pattern) if pattern else drawn(secret, seed, "confirm", number)
+    fresh = _repeated(secret, pattern) if pattern else drawn(secret, seed, "confirm", number)
     value = bytearray(first[secret.name])
     for start, end in secret.spans:
         value[start:end] = fresh[start:end]
@@ -68,8 +68,5 @@ def _likely(secret: Argument, first: Mapping[str, bytes]) -> Iterator[bytes]:
         yield from (other, other[:-1] + bytes([other[-1] ^ 1]))
 
 
-def _masked(secret: Argument, pattern: bytes) -> bytes:
-    data = (pattern * (secret.size // len(pattern) + 1))[: secret.size]
-    if secret.is_integer:
-        return (int.from_bytes(data, "little") & secret.mask).to_bytes(secret.size, "little")
-    return data.translate(bytes(byte & secret.mask for byte in range(256)))
+def _repeated(secret: Argument, pattern: bytes) -> bytes:
+    return within_mask(secret, (pattern * (secret.size // len(pattern) + 1))[: secret.size])
