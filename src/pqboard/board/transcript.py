@@ -6,6 +6,7 @@ from typing import Any, Literal, get_args
 
 from pqboard.board.fault import Fault, read_fault
 from pqboard.board.image import Image
+from pqboard.support.words import signed
 
 Console = Literal["uart", "semihosting", "itm", "rtt"]
 CONSOLES = get_args(Console)
@@ -34,7 +35,7 @@ class Transcript:
         self._failures.append((self._length, evidence))
 
     def add_exit(self, status: int) -> None:
-        self.exit_status = status - (status >> 31 << 32)  # C's int
+        self.exit_status = signed(status)
 
     def read(self, console: str | None, timeout: float) -> bytes:
         with self._changed:

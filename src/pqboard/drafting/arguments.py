@@ -6,7 +6,8 @@ from typing import Any
 from pqboard.drafting import meanings
 from pqboard.drafting.plans import LENGTH, Plan
 from pqboard.drafting.toml_text import Commented
-from pqboard.drafting.trials import ROOM, Trials, is_error, length_bytes, signed
+from pqboard.drafting.trials import ROOM, Trials, is_error, length_bytes
+from pqboard.support.words import signed
 
 _UNKNOWN = "taken as secret, since its name does not say"
 

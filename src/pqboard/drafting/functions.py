@@ -9,9 +9,10 @@ from pqboard.drafting.arguments import Arguments
 from pqboard.drafting.catalogue import Catalogue, Routine
 from pqboard.drafting.contexts import Contexts
 from pqboard.drafting.toml_text import Entry
-from pqboard.drafting.trials import Trials, signed
+from pqboard.drafting.trials import Trials
 from pqboard.elf.symbols import Symbol
 from pqboard.support.seeds import seeded_bytes
+from pqboard.support.words import signed
 from pqboard.target.model import DEFAULT_CHECKS
 
 MAX_ENTRIES = 100

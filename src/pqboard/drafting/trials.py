@@ -14,6 +14,7 @@ from pqboard.engine.harness.setup import Setup
 from pqboard.engine.observers.accesses import Accesses, Use
 from pqboard.support.errors import Inconclusive, InputError
 from pqboard.support.seeds import seeded_bytes
+from pqboard.support.words import signed
 from pqboard.target.file import read_target
 from pqboard.target.model import Target
 
@@ -105,10 +106,6 @@ class Trials:
             sizes = {name: setup.arguments[name].size for name in plan.buffers if name in setup.arguments}
             uses = {name: accesses.use(setup.addresses[name], size) for name, size in sizes.items()}
             outcome.uses.append(dict.fromkeys(plan.buffers, Use()) | uses)
-
-
-def signed(word: int) -> int:
-    return word - (word >> 31 << 32)
 
 
 def is_error(returns: Type, word: int) -> bool:

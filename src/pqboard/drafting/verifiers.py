@@ -9,7 +9,8 @@ from pqboard.drafting.catalogue import Catalogue, Routine
 from pqboard.drafting.contexts import Contexts
 from pqboard.drafting.plans import Plan
 from pqboard.drafting.toml_text import Entry
-from pqboard.drafting.trials import Trials, signed
+from pqboard.drafting.trials import Trials
+from pqboard.support.words import signed
 
 REMARK = "The setup verifies a valid signature. One bit of the message then changes, so the call must refuse."
 UNSIGNED = (

@@ -9,6 +9,7 @@ from pqboard.engine.harness.values import Labels, shared
 from pqboard.engine.isa.registers import PC
 from pqboard.engine.machine import Call, Machine
 from pqboard.support.errors import Inconclusive
+from pqboard.support.words import signed
 from pqboard.target.model import (
     FLOAT_FORMATS,
     Argument,
@@ -156,8 +157,4 @@ def _extended(value: bytes, size: int, is_signed: bool) -> bytes:
 
 def require_return(who: str, call: Call, wanted: int | None) -> None:
     if wanted is not None and call.returned != wanted:
-        raise Inconclusive(f"{who} returned {_signed(call.returned)}, not {_signed(wanted)}")
-
-
-def _signed(word: int) -> int:
-    return word - (word >> 31 << 32)
+        raise Inconclusive(f"{who} returned {signed(call.returned)}, not {signed(wanted)}")
