@@ -6,9 +6,9 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import asdict, replace
 from typing import Any
 
+from pqboard.checks.caveats import with_caveats
 from pqboard.checks.description import Request
 from pqboard.checks.registry import CHECKS
-from pqboard.checks.substitutes import with_caveats
 from pqboard.checks.triage.verdicts import triaged
 from pqboard.elf.image import Elf
 from pqboard.engine.cores import choose_core

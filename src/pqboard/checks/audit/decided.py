@@ -49,7 +49,7 @@ def label_what_secrets_decide(harness: TaintedHarness) -> None:
     harness.decided_values = dict.fromkeys(names, labels)
     harness.own_remarks += [
         f"before the call, {listed(harness.leaks.names(labels))} decides a branch or where a store goes; "
-        f"what that changed in {_TRIALS} trials with other secrets is taken as secret, and nothing else"
+        f"what that changed under up to {_TRIALS} other secrets is taken as secret, and nothing else"
     ]
 
 
