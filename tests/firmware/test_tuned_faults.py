@@ -72,6 +72,17 @@ def test_no_fault_of_any_model_gets_through_the_guards_or_the_release(config, ca
     assert not findings_in(target, campaign, models, entry)
 
 
+def test_a_secret_that_is_written_a_byte_too_far_spoils_nothing():
+    """Without the gap it ends in an error, but for one key in 256, which tells a byte of the candidate."""
+    target = pqboard.builtin_target(config="tuned-cca")
+    runner = runner_of(target, "rblwe_decrypt/invalid-c2")
+    calls = np.flatnonzero(runner.clean_run.path == target.elf.symbol("complement").address & ~1)
+    flips = trials_at(runner.clean_run, np.arange(calls[1] - 4, calls[1] - 1), ["flip"])
+    nudges = flips[np.isin(flips["invert"], (1, 2)) & (flips["registers"] == 1)]  # of r0
+    assert len(nudges) >= 2
+    assert {NAMES[each] for each in runner.judge(nudges).outcomes} == {"correct"}
+
+
 def made_for_a_zero_digest(firmware, zeroed):
     """sk, and a ciphertext that is right if one of the pad, e1, e2, e3 and c4 comes out as zeros."""
     pk, sk, msg, _ = firmware.sample()

@@ -3,6 +3,11 @@
 #include "params.h"
 #include "thumb.inc"
 
+/* Offsets in release_record, which starts with a release_choices. */
+#define REJECTION (RBLWE_BINARY_BYTES + 4)
+#define FIRST_DIFFERENCE (REJECTION + RBLWE_BINARY_BYTES)
+#define SECOND_DIFFERENCE (FIRST_DIFFERENCE + 12)
+
 function release_select
     push {r4, r5}
     subs r2, #1
@@ -10,7 +15,7 @@ function release_select
     .set offset, 0
     .rept RBLWE_BINARY_BYTES / 4
     ldr r4, [r1, #offset]
-    ldr r5, [r1, #offset + RBLWE_BINARY_BYTES]
+    ldr r5, [r1, #offset + REJECTION]
     eors r4, r5
     ands r4, r2
     eors r4, r5
@@ -21,9 +26,6 @@ function release_select
     pop {r4, r5}
     bx lr
 end_function release_select
-
-#define FIRST_DIFFERENCE (2 * RBLWE_BINARY_BYTES)
-#define SECOND_DIFFERENCE (FIRST_DIFFERENCE + 8)
 
 function release_confirm
     push {r4-r7}
@@ -38,9 +40,9 @@ function release_confirm
     .rept RBLWE_BINARY_BYTES / 4
     ldr r4, [r0, #offset]
     ldr r5, [r1, #offset]
-    ldr r6, [r1, #offset + RBLWE_BINARY_BYTES]
+    ldr r6, [r1, #offset + REJECTION]
     str r7, [r1, #offset]
-    str r7, [r1, #offset + RBLWE_BINARY_BYTES]
+    str r7, [r1, #offset + REJECTION]
     eors r5, r4
     eors r6, r4
     orn r2, r2, r5

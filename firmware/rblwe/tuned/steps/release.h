@@ -6,8 +6,11 @@
 #include "guard.h"
 #include "rblwe.h"
 
+/* A write that a fault moves by a byte or two ends in a gap. If it reached the next field, the read-back would
+ * fail unless those few secret bytes happened to match, and so would tell the sender something about them. */
 typedef struct {
     _Alignas(uint32_t) uint8_t candidate[RBLWE_MSG_BYTES];
+    uint32_t gap;
     uint8_t rejection[RBLWE_MSG_BYTES];
 } release_choices;
 
@@ -15,6 +18,7 @@ typedef struct {
 typedef struct {
     release_choices complemented; /* so no one stray write spoils a choice and its copy alike */
     volatile uint32_t first_difference;
+    uint32_t gap;
     guard_token token; /* between the two, so no stray write clears both and leaves it right */
     volatile uint32_t second_difference;
 } release_record;
