@@ -54,6 +54,15 @@ def test_accepting_another_finding_does_not_hide_such_an_image(tmp_path):
     assert (result.verdict, "as a matching input does" in result.unseen) == ("inconclusive", True)
 
 
+def test_long_work_after_an_early_refusal_is_judged_once_the_target_allows_for_it(tmp_path):
+    body = "cmp r2, r3; bne 9f; b start; 9: movs r0, #1; bx lr; udf #0"
+    work = "ldr r0, =1000000; 1: push {r0}; pop {r0}; subs r0, #1; bne 1b; movs r0, #0x5a; bx lr"
+    result = campaign_on(boot(tmp_path, body, "ok = 0x5a", work), "skip")
+    assert (result.verdict, "`max_instructions`" in result.unseen) == ("inconclusive", True)
+    patient = boot(tmp_path, body, "ok = 0x5a\nmax_instructions = 5_000_000", work)
+    assert ("bypass", "bne") in found_by(campaign_on(patient, "skip"))
+
+
 def test_a_crash_in_a_function_that_only_computes_is_a_crash(tmp_path):
     body = "b 9f; movs r0, #0; bl start; 9: movs r0, #1; bx lr; udf #0"
     assert campaign_on(boot(tmp_path, body, "ok = 0x5a", "str r0, [r0]; bx lr"), "skip").verdict == "pass"

@@ -190,7 +190,9 @@ class CleanRun:
         slots = call.instructions
         if slots > MAX_SLOTS:
             raise Inconclusive(f"the call runs {slots:,} instructions, and the limit is {MAX_SLOTS:,}")
-        self.hang_bound = _HANG_FACTOR * slots + _HANG_MARGIN
+        # An early refusal says nothing of how long the work takes that a fault lets start.
+        stated = harness.function.max_instructions
+        self.hang_bound = max(_HANG_FACTOR * slots + _HANG_MARGIN, stated if stated <= MAX_SLOTS else 0)
         self.pair_patience = _HANG_FACTOR * slots + _PAIR_HANG_MARGIN
         usual = self._judged({*self._changed_since(before), *changed_otherwise})
         self.observed = tuple(usual if observed is None else observed)
