@@ -10,7 +10,7 @@ from pqboard.target.calls import Calls
 from pqboard.target.fault_models import FAULT_MODELS
 from pqboard.target.model import End, Goals
 
-GOAL_KEYS = ("success", "refusal", "must_not_release", "fault_models")
+GOAL_KEYS = ("success", "refusal", "only_returns", "must_not_release", "fault_models")
 
 
 def read_ok(table: Table) -> int | None:
@@ -60,6 +60,7 @@ def read_goals(table: Table, calls: Calls, elf: Elf, entry: int) -> Goals:
         is_ok_guessed=is_bool and "ok" not in table,
         must_not_release=_buffers(table, calls),
         models=models,
+        only_returns=bool(table.get("only_returns", bool)),
     )
 
 

@@ -156,6 +156,7 @@ class Goals:
     is_ok_guessed: bool = False  # from the type `bool` alone
     must_not_release: tuple[str, ...] = ()
     models: tuple[str, ...] = ()
+    only_returns: bool = False  # no function starts or releases anything, so a crash in any is a crash
 
 
 @dataclass(frozen=True)

@@ -62,7 +62,6 @@ class FaultRules:
     more_inputs: Sequence[Inputs] = ()
     variants: Sequence[Inputs] = ()
     can_find = True
-    _answers_only_by_return = False  # then a crash is a crash, in whatever function
 
     def __init__(self, function: Function, values: Inputs, seed: int) -> None:
         """`values` are those of the function's arguments and buffers, after its setup."""

@@ -63,6 +63,17 @@ def test_long_work_after_an_early_refusal_is_judged_once_the_target_allows_for_i
     assert ("bypass", "bne") in found_by(campaign_on(patient, "skip"))
 
 
+@pytest.mark.parametrize(
+    ("elsewhere", "verdict"),
+    [("udf #0", "pass"), (IDLE, "inconclusive"), ("movs r0, #0x5a; bx lr", "finding")],
+)
+def test_only_returns_settles_a_crash_in_another_function_and_nothing_else(tmp_path, elsewhere, verdict):
+    body = "b 9f; b start; 9: movs r0, #1; bx lr; udf #0"
+    assert campaign_on(boot(tmp_path, body, "ok = 0x5a", elsewhere), "skip").verdict != "pass"
+    told = boot(tmp_path, body, "ok = 0x5a\nonly_returns = true", elsewhere)
+    assert campaign_on(told, "skip").verdict == verdict
+
+
 def test_a_crash_in_a_function_that_only_computes_is_a_crash(tmp_path):
     body = "b 9f; movs r0, #0; bl start; 9: movs r0, #1; bx lr; udf #0"
     assert campaign_on(boot(tmp_path, body, "ok = 0x5a", "str r0, [r0]; bx lr"), "skip").verdict == "pass"

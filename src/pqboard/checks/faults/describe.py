@@ -79,8 +79,8 @@ def _unjudged(runner: TrialRunner, models: Sequence[str], tally: Tally) -> Itera
         names = ", ".join(names_in(runner.clean_run, "strayed", strayed))
         yield (
             f"{strayed['trials'].sum():,} faults led into {names}, which the clean run never enters, and "
-            "stayed there; say what that means, under `success` or `refusal`, or give `max_instructions` if "
-            f"that code needs more than {runner.clean_run.hang_bound:,}"
+            "stayed there; say what that means, under `success` or `refusal`, or by `only_returns`; if that "
+            f"code needs more than {runner.clean_run.hang_bound:,} instructions, give `max_instructions`"
         )
     if returned := _outcomes(tally).get("returned"):
         yield (

@@ -194,7 +194,7 @@ def class_names(rules: FaultRules, clean_run: CleanRun, endings: list[Ending]) -
     chosen = rules.classify_all(answer_of(clean_run, clean_run.ending), answers)
     if unknown := set(chosen) - set(NAMES):
         raise InputError(f"the classifier gave {unknown.pop()!r}, but the classes are {', '.join(NAMES)}")
-    names = ["correct" if each.has_answer else _failure(rules, each) for each in endings]
+    names = ["correct" if each.has_answer else _failure(clean_run, each) for each in endings]
     for index, name in zip(changed, chosen, strict=True):
         names[index] = name
     return [
@@ -203,8 +203,8 @@ def class_names(rules: FaultRules, clean_run: CleanRun, endings: list[Ending]) -
     ]
 
 
-def _failure(rules: FaultRules, ending: Ending) -> str:
-    is_plain_crash = ending.kind == "crash" and rules._answers_only_by_return
+def _failure(clean_run: CleanRun, ending: Ending) -> str:
+    is_plain_crash = ending.kind == "crash" and clean_run.harness.function.goals.only_returns
     return "strayed" if ending.entered and not is_plain_crash else ending.kind
 
 

@@ -46,8 +46,6 @@ class RblweClassifier:
 
 
 class _Plain(FaultRules):
-    _answers_only_by_return = True
-
     def why_inconclusive(self, clean: Answer) -> str | None:
         return "without a fault, the call returns an error" if clean.returned else None
 
