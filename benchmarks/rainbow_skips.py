@@ -57,8 +57,11 @@ def main() -> None:
     )
     address, expected = job["output"][0], bytes.fromhex(job["output"][1])
 
+    context = emulator.emu.context_save()
+
     def is_correct(skip: int | None) -> bool:
         element.reset()
+        emulator.emu.context_restore(context)  # a crash leaves state that would end every later trial at once
         for start, data in memory:
             emulator.emu.mem_write(start, data)
         for name, value in {**job["registers"], "lr": RETURN_POINT | 1}.items():
@@ -75,6 +78,8 @@ def main() -> None:
     start = time.process_time()
     correct = sum(map(is_correct, job["skips"]))
     print(time.process_time() - start)
+    if not is_correct(None):
+        sys.exit("a fault left rainbow broken, so its later trials were not real ones")
     print(f"rainbow: {correct} of {len(job['skips'])} skips left the output correct", file=sys.stderr)
 
 
