@@ -2,11 +2,13 @@
 
 import argparse
 import atexit
+import contextlib
 import gc
 import importlib
 import os
 import sys
 from collections.abc import Sequence
+from typing import NoReturn
 
 from pqboard.cli.ending import exit_status_of
 from pqboard.results.model import tool_versions
@@ -58,6 +60,14 @@ _BY_PURPOSE = {
 COMMANDS = {name: summary for group in _BY_PURPOSE.values() for name, summary in group.items()}
 
 
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        """The status is that of bad input even if standard error is full, where early Python 3.11 raises."""
+        with contextlib.suppress(OSError):
+            super().error(message)
+        raise SystemExit(2)
+
+
 def _overview() -> str:
     lines = ["A virtual EFM32PG28 running RBLWE, ML-KEM and ML-DSA, and checks for any Cortex-M ELF."]
     for purpose, commands in _BY_PURPOSE.items():
@@ -66,7 +76,7 @@ def _overview() -> str:
 
 
 def _parser(arguments: Sequence[str]) -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser(
+    parser = _Parser(
         prog="pqboard",
         usage="%(prog)s COMMAND [options]",
         description=_overview(),

@@ -1,9 +1,11 @@
 """Spreading tasks over local processes or a Dask cluster, with results in task order."""
 
 import collections
+import contextlib
 import multiprocessing
 import os
 import signal
+import sys
 import threading
 import time
 from collections.abc import Callable, Iterable, Iterator
@@ -63,7 +65,10 @@ class Workers:
             if exception[0] is not None:  # running tasks are of no use now
                 for process in list(self._pool._processes.values()):
                     process.kill()
-            self._pool.shutdown(cancel_futures=True)
+                if sys.version_info < (3, 11, 5):  # these wait for ever to send a task that nobody will read
+                    self._pool._call_queue._reader.close()  # type: ignore[attr-defined]
+            with contextlib.suppress(RuntimeError):  # a signal came before the pool's thread had started
+                self._pool.shutdown(cancel_futures=True)
         self._client = self._pool = None
 
     def map(self, work: Callable[[Task], Answer], tasks: Iterable[Task]) -> Iterator[Answer]:
